@@ -1,0 +1,75 @@
+"""`Memory` for asyncio programs."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from erstwhile.facade import Memory
+from erstwhile.facade.base import PathLike
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _in_thread(
+    method: Callable[Concatenate[Memory, P], R],
+) -> Callable[Concatenate["AsyncMemory", P], Coroutine[Any, Any, R]]:
+    async def call(self: "AsyncMemory", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await asyncio.to_thread(method, self.memory, *args, **kwargs)
+
+    wraps(method)(call)
+    return call
+
+
+class AsyncMemory:
+    """Has Memory's methods, as coroutines that run in threads. Takes Memory's arguments, or a Memory."""
+
+    def __init__(self, home: Memory | PathLike | None = None, **settings: Any) -> None:
+        self.memory = home if isinstance(home, Memory) else Memory(home, **settings)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    add_turn = _in_thread(Memory.add_turn)
+    close_session = _in_thread(Memory.close_session)
+    ingest = _in_thread(Memory.ingest)
+    process = _in_thread(Memory.process)
+    work = _in_thread(Memory.work)
+    query = _in_thread(Memory.query)
+    search = _in_thread(Memory.search)
+    grep = _in_thread(Memory.grep)
+    ask = _in_thread(Memory.ask)
+    get = _in_thread(Memory.get)
+    history = _in_thread(Memory.history)
+    list_pages = _in_thread(Memory.list_pages)
+    conflicts = _in_thread(Memory.conflicts)
+    sessions = _in_thread(Memory.sessions)
+    turns = _in_thread(Memory.turns)
+    remember = _in_thread(Memory.remember)
+    correct = _in_thread(Memory.correct)
+    retract = _in_thread(Memory.retract)
+    restore = _in_thread(Memory.restore)
+    settle = _in_thread(Memory.settle)
+    put = _in_thread(Memory.put)
+    add_collection = _in_thread(Memory.add_collection)
+    remove_collection = _in_thread(Memory.remove_collection)
+    collections = _in_thread(Memory.collections)
+    sync = _in_thread(Memory.sync)
+    watch = _in_thread(Memory.watch)
+    namespaces = _in_thread(Memory.namespaces)
+    status = _in_thread(Memory.status)
+    reindex = _in_thread(Memory.reindex)
+    doctor = _in_thread(Memory.doctor)
+    erase = _in_thread(Memory.erase)
+    export = _in_thread(Memory.export)
+    import_ = _in_thread(Memory.import_)
+    create_key = _in_thread(Memory.create_key)
+    keys = _in_thread(Memory.keys)
+    revoke_key = _in_thread(Memory.revoke_key)
+    check_key = _in_thread(Memory.check_key)
+    config = _in_thread(Memory.config)
+    close = _in_thread(Memory.close)

@@ -1,0 +1,1 @@
+"""Every table, migration and SQL statement. Table objects never leave this package."""

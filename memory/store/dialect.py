@@ -1,0 +1,204 @@
+"""Everything that differs between SQLite and PostgreSQL."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from erstwhile.errors import InvalidInputError, StorageError
+from erstwhile.settings import create_private
+
+# SQLite numbers rows itself only for INTEGER. Terms must sort by code point for prefix scans.
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+TERM = sa.String().with_variant(sa.String(collation="C"), "postgresql")
+
+_LOCK_WAIT_SECONDS = 120
+_MIGRATION_LOCK = 0x45727374
+
+
+def only_where(condition: str) -> dict[str, Any]:
+    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}
+
+
+class Dialect:
+    """PostgreSQL's ways. SQLite overrides them."""
+
+    file: Path | None = None
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine = engine
+
+    def begin(self, connection: sa.Connection, *, write: bool) -> None:
+        """Readers get one snapshot. Writers lock their namespace's row, and so see the latest."""
+        if not write:
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        connection.begin()
+
+    def lock_schema(self, connection: sa.Connection) -> None:
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+
+    def insert_rows(
+        self, connection: sa.Connection, table: sa.Table, rows: Sequence[tuple[Any, ...]], *, skip_known: bool
+    ) -> None:
+        """Bulk insert of whole rows, past SQLAlchemy, whose work on each row would triple the time."""
+        arrays = ", ".join(
+            f"%s::{'bigint' if isinstance(column.type, sa.Integer) else 'text'}[]" for column in table.columns
+        )
+        tail = " ON CONFLICT DO NOTHING" if skip_known else ""
+        columns = tuple(list(column) for column in zip(*rows, strict=True))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} SELECT * FROM unnest({arrays}){tail}", columns)
+
+    def damage(self) -> list[str]:
+        """PostgreSQL checks its own pages and constraints."""
+        return []
+
+    def rebuild_indexes(self) -> None:
+        raise StorageError("A PostgreSQL database is repaired with its own tools.")
+
+    def back_up(self, label: str) -> None:
+        """Migrations are transactional here, and backups are the operator's."""
+
+    def scrub(self) -> None:
+        """Lets the space of deleted rows be reused. The server's files are out of our reach."""
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM (SKIP_LOCKED) turns, versions, citations, passages")
+
+
+class SQLite(Dialect):
+    file: Path
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        super().__init__(
+            sa.create_engine(
+                "sqlite://",
+                creator=self._connect,
+                poolclass=sa.QueuePool,
+                pool_size=8,
+                max_overflow=-1,
+                pool_use_lifo=True,
+                hide_parameters=True,
+            )
+        )
+
+    def _connect(self) -> sqlite3.Connection:
+        # Never opened outside SQLite once it exists: closing any descriptor drops the process's locks.
+        if not self.file.exists():
+            create_private(self.file)
+        try:
+            return self._open("")
+        except sqlite3.OperationalError as error:
+            log = self.file.with_name(self.file.name + "-wal")
+            read_only = error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
+            if not read_only or (log.exists() and log.stat().st_size):
+                raise
+            return self._open("?immutable=1")  # A read-only folder has no room for WAL's shared memory.
+
+    def _open(self, options: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.file.as_uri() + options,
+            uri=True,
+            timeout=_LOCK_WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        try:
+            if not options:
+                _use_wal(connection)
+            for pragma in ("foreign_keys=ON", "synchronous=FULL", "cache_size=-16000", "secure_delete=ON"):
+                connection.execute(f"PRAGMA {pragma}")
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    def begin(self, connection: sa.Connection, *, write: bool) -> None:
+        # A deferred transaction that later writes fails at once instead of waiting its turn.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+
+    def lock_schema(self, connection: sa.Connection) -> None:
+        """A write transaction already has the file to itself."""
+
+    def insert_rows(
+        self, connection: sa.Connection, table: sa.Table, rows: Sequence[tuple[Any, ...]], *, skip_known: bool
+    ) -> None:
+        verb = "INSERT OR IGNORE" if skip_known else "INSERT"
+        marks = ", ".join("?" * len(table.columns))
+        connection.exec_driver_sql(f"{verb} INTO {table.name} VALUES ({marks})", list(rows))
+
+    def damage(self) -> list[str]:
+        with self.engine.connect() as connection:
+            faults = [row[0] for row in connection.exec_driver_sql("PRAGMA integrity_check(5)")]
+            orphans = {row[0] for row in connection.exec_driver_sql("PRAGMA foreign_key_check")}
+        dangling = [f"rows of {table} refer to rows that are gone" for table in sorted(orphans)]
+        return [fault for fault in faults if fault != "ok"] + dangling
+
+    def rebuild_indexes(self) -> None:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("REINDEX")
+
+    def back_up(self, label: str) -> None:
+        target = self.file.with_name(f"{self.file.name}.{label}.backup")
+        create_private(target)
+        with closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:
+            source.backup(copy)
+
+    def scrub(self) -> None:
+        """Rewrites the file and empties the log, so that no byte of a deleted row is left."""
+        for backup in self.file.parent.iterdir():
+            if backup.name.startswith(f"{self.file.name}.") and ".backup" in backup.name:
+                backup.unlink(missing_ok=True)
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+            deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+            # Another process's checkpoint makes this return at once, without the usual wait.
+            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                if time.monotonic() > deadline:
+                    raise StorageError(
+                        "The rows are erased, but a long reader keeps their bytes in the database's log. "
+                        "Run `erstwhile doctor --fix` when it has finished."
+                    )
+                time.sleep(0.05)
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    """Switching a new file to WAL ignores the busy timeout, so processes that start together retry."""
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+
+
+def connect(url: str | None, home: Path) -> Dialect:
+    if url is None:
+        return SQLite(home / "erstwhile.db")
+    try:
+        parsed = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise InvalidInputError("The database URL should look like postgresql://user@host/name.") from None
+    if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
+        return SQLite(Path(str(parsed.database)).resolve())
+    if parsed.get_backend_name() not in ("postgresql", "postgres"):
+        raise InvalidInputError("The database URL must name PostgreSQL or an SQLite file.")
+    try:
+        engine = sa.create_engine(
+            parsed.set(drivername="postgresql+psycopg"),
+            pool_size=10,
+            max_overflow=10,
+            pool_timeout=_LOCK_WAIT_SECONDS,
+            pool_pre_ping=True,
+            hide_parameters=True,
+            connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+        )
+    except ImportError:
+        raise StorageError("PostgreSQL needs its driver: install Erstwhile's 'postgres' extra.") from None
+    return Dialect(engine)

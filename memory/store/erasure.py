@@ -1,0 +1,104 @@
+"""The only statements that remove or rewrite what users stored."""
+
+from collections.abc import Collection
+from typing import Any
+
+import sqlalchemy as sa
+
+from erstwhile.store.collections import COLLECTIONS
+from erstwhile.store.database import Tx, among, batches, own
+from erstwhile.store.jobs import JOBS
+from erstwhile.store.pages import CITATIONS, CONFLICTS, PAGES, VERSIONS
+from erstwhile.store.passages import COUNT_BITS, PASSAGES, POSTINGS, TERMS, Type
+from erstwhile.store.tables import NamespaceRow, ScrubRow
+from erstwhile.store.turns import SESSIONS, TURNS
+from erstwhile.store.vectors import VECTORS
+
+_SCRUBS = ScrubRow.__table__
+_NAMESPACES = NamespaceRow.__table__
+
+
+def note_scrub(tx: Tx) -> None:
+    """Retires the namespace's epoch, and records that its bytes are still to be wiped."""
+    tx.connection.execute(_SCRUBS.insert(), {"epoch": tx.space.epoch})
+    tx.space.start_epoch()
+
+
+def pending_scrubs(connection: sa.Connection) -> list[str]:
+    return list(connection.execute(sa.select(_SCRUBS.c.epoch)).scalars())
+
+
+def finish_scrubs(connection: sa.Connection, epochs: list[str]) -> None:
+    connection.execute(sa.delete(_SCRUBS).where(_SCRUBS.c.epoch.in_(epochs)))
+
+
+def delete_index(tx: Tx) -> None:
+    for table in (VECTORS, POSTINGS, TERMS, PASSAGES):
+        tx.run(sa.delete(table).where(own(table)))
+    tx.space.passage_count = tx.space.embedded_count = 0
+
+
+def delete_namespace(tx: Tx) -> dict[str, int]:
+    """Returns how many rows each table lost."""
+    delete_index(tx)
+    tables = (CONFLICTS, CITATIONS, VERSIONS, PAGES, JOBS, TURNS, SESSIONS, COLLECTIONS)
+    counts = {table.name: tx.run(sa.delete(table).where(own(table))).rowcount for table in tables}
+    tx.connection.execute(sa.delete(_NAMESPACES).where(_NAMESPACES.c.id == tx.space.id))
+    return counts
+
+
+def delete_passages(tx: Tx, owners: dict[Type, Collection[int]]) -> None:
+    seqs: list[int] = []
+    for of, ids in owners.items():
+        owned = sa.delete(PASSAGES).where(
+            own(PASSAGES), PASSAGES.c.type == int(of), among(PASSAGES.c.owner_id)
+        )
+        seqs += [
+            seq
+            for batch in batches(ids)
+            for seq in tx.run(owned.returning(PASSAGES.c.seq), ids=batch).scalars()
+        ]
+    for batch in batches(seqs, 20_000):
+        tx.run(sa.delete(VECTORS).where(own(VECTORS), among(VECTORS.c.seq)), ids=batch)
+        tx.run(sa.delete(POSTINGS).where(own(POSTINGS), among(POSTINGS.c.entry // 2**COUNT_BITS)), ids=batch)
+    in_use = sa.exists().where(
+        POSTINGS.c.namespace_id == TERMS.c.namespace_id, POSTINGS.c.term == TERMS.c.term
+    )
+    tx.run(sa.delete(TERMS).where(own(TERMS), ~in_use))
+
+
+def delete_versions(tx: Tx, ids: Collection[int]) -> int:
+    """Returns how many pages were left empty, and so deleted."""
+    for batch in batches(ids):
+        tx.run(
+            sa.update(VERSIONS).where(own(VERSIONS), among(VERSIONS.c.successor_id)),
+            ids=batch,
+            successor_id=None,
+        )
+        for column in (CONFLICTS.c.first_id, CONFLICTS.c.second_id, CITATIONS.c.version_id, VERSIONS.c.id):
+            tx.run(sa.delete(column.table).where(own(column.table), among(column)), ids=batch)
+    is_empty = ~sa.exists().where(VERSIONS.c.page_id == PAGES.c.id)
+    return tx.run(sa.delete(PAGES).where(own(PAGES), is_empty)).rowcount
+
+
+def delete_session(tx: Tx, session_id: int) -> None:
+    for table in (JOBS, TURNS):
+        tx.run(sa.delete(table).where(own(table), table.c.session_id == session_id))
+    tx.run(sa.delete(SESSIONS).where(own(SESSIONS), SESSIONS.c.id == session_id))
+
+
+def rewrite_version(tx: Tx, version_id: int, **changes: Any) -> None:
+    """For the labels around a version's text, which may repeat what was erased."""
+    tx.run(sa.update(VERSIONS).where(own(VERSIONS), VERSIONS.c.id == version_id), **changes)
+
+
+def rename_page(tx: Tx, page_id: int, slug: str) -> None:
+    tx.run(sa.update(PAGES).where(own(PAGES), PAGES.c.id == page_id), slug=slug)
+
+
+def rewrite_cite(tx: Tx, cite_id: int, **changes: Any) -> None:
+    tx.run(sa.update(CITATIONS).where(own(CITATIONS), CITATIONS.c.id == cite_id), **changes)
+
+
+def relink(tx: Tx, old_head: int, new_head: int) -> None:
+    tx.run(sa.update(PASSAGES).where(own(PASSAGES), PASSAGES.c.link == old_head), link=new_head)

@@ -1,0 +1,62 @@
+"""Clients' keys. Only a hash is kept; a key is random enough to need no salt."""
+
+import hashlib
+import secrets
+
+import sqlalchemy as sa
+
+from erstwhile.errors import AccessError, NotFoundError
+from erstwhile.models import Key
+from erstwhile.scope import Scope, check_name
+from erstwhile.store.tables import KeyRow
+from erstwhile.times import from_micros, now
+
+_KEYS = KeyRow.__table__
+_SELECT = sa.select(_KEYS.c.id, _KEYS.c.namespace, _KEYS.c.read_only, _KEYS.c.created_at, _KEYS.c.revoked)
+_BY_HASH = _SELECT.where(_KEYS.c.secret_hash == sa.bindparam("hash"), ~_KEYS.c.revoked)
+_ANY = sa.select(_KEYS.c.id).limit(1)
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _load(connection: sa.Connection, statement: sa.Executable, **values: str) -> list[Key]:
+    return [
+        Key(
+            id=key_id,
+            namespace=namespace,
+            read_only=read_only,
+            created_at=from_micros(created_at),
+            revoked=revoked,
+        )
+        for key_id, namespace, read_only, created_at, revoked in connection.execute(statement, values)
+    ]
+
+
+def create(connection: sa.Connection, scope: Scope, *, read_only: bool) -> Key:
+    secret = f"ewk_{secrets.token_urlsafe(32)}"
+    row = {"id": secrets.token_hex(6), "namespace": scope.name, "read_only": read_only, "created_at": now()}
+    connection.execute(_KEYS.insert(), row | {"secret_hash": _hash(secret), "revoked": False})
+    return _load(connection, _BY_HASH, hash=_hash(secret))[0].model_copy(update={"secret": secret})
+
+
+def listed(connection: sa.Connection, scope: Scope | None) -> list[Key]:
+    named = _KEYS.c.namespace == scope.name if scope else sa.true()
+    return _load(connection, _SELECT.where(named).order_by(_KEYS.c.created_at))
+
+
+def revoke(connection: sa.Connection, key_id: str) -> None:
+    if not connection.execute(
+        sa.update(_KEYS).where(_KEYS.c.id == check_name("key id", key_id)).values(revoked=True)
+    ).rowcount:
+        raise NotFoundError("There is no key with that id. `erstwhile key list` shows the ids.")
+
+
+def check(connection: sa.Connection, secret: str | None) -> Key | None:
+    """Revoked keys count as keys, so that revoking the last one doesn't throw the store open."""
+    if secret and (found := _load(connection, _BY_HASH, hash=_hash(secret))):
+        return found[0]
+    if connection.execute(_ANY).first():
+        raise AccessError("This needs a valid key, sent as 'Authorization: Bearer KEY'.")
+    return None

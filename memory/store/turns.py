@@ -1,0 +1,161 @@
+"""Sessions and their turns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from erstwhile.errors import NotFoundError
+from erstwhile.models import Session, Turn
+from erstwhile.scope import check_name
+from erstwhile.store.database import Tx, among, batches, columns_of, own
+from erstwhile.store.tables import SessionRow, TurnRow
+from erstwhile.times import from_micros
+
+SESSIONS = SessionRow.__table__
+TURNS = TurnRow.__table__
+
+
+@dataclass
+class StoredSession:
+    id: int
+    name: str
+    turn_count: int = 0
+    last_passage: int | None = None
+    origin: str | None = None
+    opening: str | None = None
+
+
+@dataclass
+class StoredTurn:
+    id: int = 0
+    session_id: int = 0
+    position: int = 0
+    name: str = ""
+    role: str = ""
+    speaker: str | None = None
+    content: str = ""
+    said_at: int = 0
+    utc_offset: int = 0
+    fingerprint: str = ""
+    first_passage: int | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    session_name: str = ""
+
+    def public(self, tx: Tx) -> Turn:
+        return Turn(
+            session_id=self.session_name,
+            turn_id=self.name,
+            role=self.role,
+            speaker=self.speaker,
+            content=self.content,
+            timestamp=from_micros(self.said_at, self.utc_offset),
+            namespace=tx.scope.public_name,
+            metadata=self.extra,
+        )
+
+
+_SESSIONS = sa.select(*columns_of(StoredSession, SESSIONS)).where(own(SESSIONS))
+_SESSION_NAMED = _SESSIONS.where(SESSIONS.c.name == sa.bindparam("name"))
+_SAVE_SESSION = sa.update(SESSIONS).where(own(SESSIONS), SESSIONS.c.id == sa.bindparam("session"))
+_TURNS = sa.select(*columns_of(StoredTurn, TURNS), SESSIONS.c.name).join(SESSIONS).where(own(SESSIONS))
+_IN_SESSION = _TURNS.where(TURNS.c.session_id == sa.bindparam("session"))
+_TURN_NAMED = _IN_SESSION.where(TURNS.c.name == sa.bindparam("name"))
+_TURN_RANGE = _IN_SESSION.where(
+    TURNS.c.position >= sa.bindparam("start"), TURNS.c.position < sa.bindparam("stop")
+).order_by(TURNS.c.position)
+_TURNS_BY_ID = _TURNS.where(among(TURNS.c.id))
+
+
+def find_session(tx: Tx, name: str) -> StoredSession | None:
+    row = tx.run(_SESSION_NAMED, name=name).first()
+    return StoredSession(*row) if row else None
+
+
+def existing_session(tx: Tx, name: str) -> StoredSession:
+    if session := find_session(tx, check_name("session id", name)):
+        return session
+    raise NotFoundError(f"There is no session {name!r} in {tx.scope}.")
+
+
+def all_sessions(tx: Tx) -> list[StoredSession]:
+    return [StoredSession(*row) for row in tx.run(_SESSIONS.order_by(SESSIONS.c.id))]
+
+
+def related_sessions(tx: Tx, origin: str | None, openings: Sequence[str]) -> list[StoredSession]:
+    """Sessions that came from the same place, then those that open with the same turns; newest first."""
+    conditions = [SESSIONS.c.origin == origin] if origin else []
+    conditions.append(SESSIONS.c.opening.in_(openings))
+    newest = _SESSIONS.order_by(SESSIONS.c.id.desc()).limit(50)
+    return [StoredSession(*row) for condition in conditions for row in tx.run(newest.where(condition))]
+
+
+def add_session(tx: Tx, name: str) -> StoredSession:
+    return StoredSession(tx.add(SESSIONS, name=name, turn_count=0), name)
+
+
+def save_session(tx: Tx, session: StoredSession) -> None:
+    changes = {key: value for key, value in vars(session).items() if key not in ("id", "name")}
+    tx.run(_SAVE_SESSION, session=session.id, **changes)
+
+
+def add_turn(tx: Tx, turn: StoredTurn) -> None:
+    """Stores the turn and gives it its id."""
+    turn.id = tx.add(TURNS, **{k: v for k, v in vars(turn).items() if k not in ("id", "session_name")})
+
+
+def update_turn(tx: Tx, turn_id: int, **changes: Any) -> None:
+    tx.run(sa.update(TURNS).where(own(TURNS), TURNS.c.id == turn_id), **changes)
+
+
+def find_turn(tx: Tx, session_id: int, name: str) -> StoredTurn | None:
+    row = tx.run(_TURN_NAMED, session=session_id, name=name).first()
+    return StoredTurn(*row) if row else None
+
+
+def turn_range(tx: Tx, session_id: int, start: int = 0, stop: int = 2**31 - 1) -> list[StoredTurn]:
+    return [StoredTurn(*row) for row in tx.run(_TURN_RANGE, session=session_id, start=start, stop=stop)]
+
+
+def turns_by_id(tx: Tx, ids: Iterable[int]) -> dict[int, StoredTurn]:
+    return {row[0]: StoredTurn(*row) for batch in batches(ids) for row in tx.run(_TURNS_BY_ID, ids=batch)}
+
+
+def all_turns(tx: Tx) -> Iterator[StoredTurn]:
+    for session in all_sessions(tx):
+        yield from turn_range(tx, session.id)
+
+
+def recent_turns(tx: Tx, limit: int) -> list[StoredTurn]:
+    statement = _TURNS.where(own(TURNS)).order_by(TURNS.c.id.desc()).limit(limit)
+    return [StoredTurn(*row) for row in tx.run(statement)]
+
+
+def fingerprints(tx: Tx, session_id: int) -> dict[str, str]:
+    """Each turn's fingerprint by its name, in the session's order."""
+    statement = sa.select(TURNS.c.name, TURNS.c.fingerprint).where(
+        own(TURNS), TURNS.c.session_id == session_id
+    )
+    return {row[0]: row[1] for row in tx.run(statement.order_by(TURNS.c.position))}
+
+
+def list_sessions(tx: Tx, limit: int | None, offset: int) -> list[Session]:
+    started = sa.func.min(TURNS.c.said_at)
+    statement = (
+        sa.select(SESSIONS.c.name, sa.func.count(), started, sa.func.max(TURNS.c.said_at))
+        .join(TURNS)
+        .where(own(SESSIONS))
+        .group_by(SESSIONS.c.id)
+        .order_by(started, SESSIONS.c.id)
+    )
+    return [
+        Session(
+            session_id=name,
+            namespace=tx.scope.public_name,
+            turns=count,
+            started_at=from_micros(first),
+            last_turn_at=from_micros(last),
+        )
+        for name, count, first, last in tx.run(statement.limit(limit).offset(offset))
+    ]
