@@ -1,0 +1,1 @@
+"""Turns in, proposed facts and their relations out. Nothing here touches storage."""

@@ -1,0 +1,128 @@
+"""Picks out the statements worth keeping: what people assert, and proposals that they accept."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from erstwhile.extractors.builtin import cues
+from erstwhile.extractors.builtin.clauses import clauses, sentences
+from erstwhile.extractors.builtin.dates import with_dates
+from erstwhile.extractors.builtin.values import values_in
+from erstwhile.extractors.protocol import Evidence, ProposedFact, Window, WindowTurn
+from erstwhile.masking import MASK
+from erstwhile.models import Kind
+from erstwhile.terms import terms, topic_words
+
+_CONTEXT_CHARS = 600
+_CODE = re.compile(r"[{}\\]|=>|==|\w\(.*\)[;:]?$|^\S+$|^\W*\w+ ?= ?\S|^(?:File \"|Traceback|at \S+\()")
+
+
+def lift_facts(window: Window) -> list[ProposedFact]:
+    turns = [*window.earlier, *window.turns]
+    facts: list[ProposedFact] = []
+    for place in range(len(window.earlier), len(turns)):
+        turn, before = turns[place], turns[max(0, place - 3) : place]
+        if turn.role == "user":
+            context = " ".join(other.content[-_CONTEXT_CHARS:] for other in before if other.role == "user")
+            proposal = _accepted_proposal(turn, before, context)
+            facts += [proposal] if proposal else []
+            facts += [
+                fact for fact in _asserted(turn, context) if not (proposal and cues.COMMITS.search(fact.text))
+            ]
+    return facts
+
+
+def _asserted(turn: WindowTurn, context: str) -> Iterator[ProposedFact]:
+    text = turn.content
+    if cues.PASTES_TEXT.search(lead := text.partition(":")[0][:200]) and ":" in text:
+        text = lead
+    for sentence in sentences(text):
+        if cues.MAKE_BELIEVE.search(sentence):
+            return  # What follows belongs to the game.
+        for clause in clauses(sentence):
+            quote = clause[told.end() :] if (told := cues.TELLS_US.match(clause)) else clause
+            if _is_statement(quote):
+                at = turn.content.find(quote)
+                around = turn.content[max(0, at - _CONTEXT_CHARS) : at + len(quote) + _CONTEXT_CHARS]
+                yield _fact(quote, _kind(quote), turn, [Evidence(turn.number, quote)], f"{context}\n{around}")
+
+
+def _is_statement(clause: str) -> bool:
+    core = cues.LEADING_FILLERS.sub("", clause) or clause
+    if (
+        clause.rstrip("!\"') ").endswith(("?", "？", ":"))
+        or cues.QUESTION.match(core)
+        or cues.UNASSERTED.search(core)
+    ):
+        return False
+    words, values = terms(core), values_in(core)
+    if MASK in clause and len(words) < 6:
+        return False
+    if not re.search(r"[a-z]{2}", clause, re.IGNORECASE) or re.search(r"[\u3040-\u9fff]", clause):
+        return len(words) >= (3 if " " in core else 7)  # Another script, where only length can be judged.
+    if _CODE.search(core):
+        return False
+    if cues.CORRECTS.search(clause) or cues.REVISES.search(clause):
+        return bool(values) or len(words) >= 3
+    if cues.REQUEST.match(core) or cues.COMMENT.match(core):
+        return bool(
+            cues.PREFERENCE.search(core)
+            or (values and cues.CHANGES.search(core) and cues.REQUEST.match(core))
+        )
+    is_personal = cues.FIRST_PERSON.search(core) and (cues.VERB.search(core) or len(words) >= 2)
+    is_revision = cues.CHANGES.search(core) or cues.ENDS.search(core)
+    needed = (
+        1 if re.match(r"(?i)i(?:['’]?m| am) \w", core) else 2 if values or is_personal or is_revision else 3
+    )
+    return len(words) >= needed and bool(
+        values or is_personal or is_revision or cues.VERB.search(core) or len(words) > 3
+    )
+
+
+def _accepted_proposal(turn: WindowTurn, before: Sequence[WindowTurn], context: str) -> ProposedFact | None:
+    if not before or before[-1].role != "assistant":
+        return None
+    opening = list(sentences(turn.content))[:2]
+    reply = " ".join(opening)
+    offered = list(sentences(before[-1].content))
+    proposals = [sentence for sentence in offered if cues.PROPOSES.search(sentence)]
+    is_plain_yes = cues.ACCEPTS.match(reply) and re.match(r"(?i)y|sure|perfect", reply) and proposals
+    if (
+        not offered
+        or not (cues.COMMITS.search(reply) or is_plain_yes)
+        or cues.DECLINES.search(reply)
+        or "?" in reply
+    ):
+        return None
+    proposal = max(proposals or offered[:2], key=lambda sentence: bool(values_in(sentence)))
+    if len(offered) > 6 or len(terms(proposal)) < 2 or re.search(r"\bor\b", proposal):
+        return None  # Which of several was accepted can't be told.
+    acceptance = next((sentence for sentence in opening if cues.COMMITS.search(sentence)), opening[0])
+    evidence = [Evidence(before[-1].number, proposal), Evidence(turn.number, acceptance)]
+    return _fact(
+        f"Agreed: {proposal}", "decision", turn, evidence, f"{context}\n{turn.content[:_CONTEXT_CHARS]}"
+    )
+
+
+def _fact(text: str, kind: Kind, turn: WindowTurn, evidence: list[Evidence], context: str) -> ProposedFact:
+    reason = cues.RATIONALE.search(text) if kind == "decision" else None
+    is_brief = len(terms(text)) <= 8
+    return ProposedFact(
+        text=with_dates(text, turn.said_at.date()),
+        kind=kind,
+        topic=topic_words(cues.DECISION.sub("", cues.LEADING_FILLERS.sub("", text))),
+        evidence=evidence,
+        rationale=reason[1].rstrip(".") if reason else None,
+        lifted=True,
+        about_speaker=bool(cues.FIRST_PERSON.search(text)) or not text.isascii(),
+        context=context,
+        refers_back=is_brief and bool(cues.CORRECTS.search(text) or cues.REVISES.search(text)),
+    )
+
+
+def _kind(text: str) -> Kind:
+    patterns: dict[Kind, re.Pattern[str]] = {
+        "decision": cues.DECISION,
+        "preference": cues.PREFERENCE,
+        "action_item": cues.ACTION,
+    }
+    return next((kind for kind, pattern in patterns.items() if pattern.search(text)), "fact")

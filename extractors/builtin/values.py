@@ -1,0 +1,47 @@
+"""Finds the parts of a statement that could change: amounts, times, days and names."""
+
+import re
+from dataclasses import dataclass
+
+from erstwhile.extractors.builtin.dates import RESOLVED, WEEKDAYS
+from erstwhile.language import MONTHS, STOP_WORDS
+from erstwhile.terms import terms
+
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS["en"])
+_NUMBER_WORDS = "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty"
+_VALUE = re.compile(
+    rf"(?P<money>[$€£¥]\s?\d[\d,.]*(?<![.,])[km]?\b|\d[\d,.]*[km]?\s?(?:dollars|euros|pounds|usd|eur|gbp|bucks|quid)\b)"
+    r"|(?P<percent>\d[\d.]*\s?(?:%|percent\b))"
+    r"|(?P<clock>\b\d\d?:\d\d(?:\s?[ap]m)?\b|\b\d\d?\s?[ap]m\b|\bnoon\b)"
+    rf"|(?P<date>\b\d\d?(?:st|nd|rd|th)? (?:of )?(?:{_MONTH})\b|\b(?:{_MONTH})\.? \d\d?(?:st|nd|rd|th)?\b|\b\d{{4}}-\d\d-\d\d\b"
+    rf"|\b\d\d?(?:st|nd|rd|th)\b|\b(?:{'|'.join(name for name in MONTHS['en'] if name != 'may')})\b)"
+    rf"|(?P<weekday>\b(?:{'|'.join(WEEKDAYS)})s?\b)"
+    r"|(?P<address>\b[\w.+-]+@[\w.-]+\w|\b[a-z][\w-]+\.[a-z]{2,4}\b)"
+    rf"|(?P<number>\b[\w-]*\d(?:[\w,.-]*\w)?|\b(?:{_NUMBER_WORDS})\b)"
+    r"|(?P<name>(?-i:\b[a-z]?[A-ZÀ-ÞА-Я][\w&'’-]*(?: [A-ZÀ-ÞА-Я][\w&'’-]*)*))",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Value:
+    type: str
+    text: str
+    start: int
+    terms: frozenset[str]
+
+
+def values_in(text: str, *, with_opening_name: bool = False) -> list[Value]:
+    """A capital at the start of a sentence proves no name."""
+    found = []
+    for match in _VALUE.finditer(RESOLVED.sub(lambda added: " " * len(added[0]), text)):
+        kind, words, start = str(match.lastgroup), match[0], match.start()
+        if kind == "name" and re.search(r"(?:^|[.!?:]\s+)\W*$", text[:start]):
+            first, _, rest = words.partition(" ")
+            if first.lower() in STOP_WORDS or not (
+                rest or with_opening_name or first[1:] != first[1:].lower()
+            ):
+                words, start = rest, start + len(first) + 1
+        if key := frozenset(terms(words)):
+            found.append(Value(kind, words, start, key))
+    return found
