@@ -1,0 +1,59 @@
+"""ChatGPT's data export."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from erstwhile.transcripts.branches import path_to
+from erstwhile.transcripts.content import joined
+from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.model import Conversation, Message, ReadOptions, as_name
+from erstwhile.transcripts.records import as_list, as_object, dig, objects
+from erstwhile.transcripts.timestamps import read_time
+
+_CITATIONS = re.compile("\ue200[^\ue200\ue201]*\ue201|【[^【】]*†[^【】]*】|【\\d+】|[\ue203\ue204]")
+
+
+def recognises(value: Any) -> bool:
+    return isinstance(value, dict) and ("mapping" in value or "current_node" in value)
+
+
+def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
+    for chat in objects(document):
+        if chat.get("is_do_not_remember"):
+            continue
+        nodes = as_object(chat.get("mapping") or {}, "The mapping")
+        live = path_to(_leaf(chat, nodes), nodes, lambda node: dig(node, "parent"))
+        messages = [message for node in live if (message := _to_message(dig(node, "message"), chat))]
+        yield Conversation(messages, as_name(chat.get("conversation_id") or chat.get("id")))
+
+
+def _leaf(chat: dict[str, Any], nodes: dict[str, Any]) -> str:
+    """Without a marked one, the newest leaf is the best guess."""
+    if (marked := str(chat.get("current_node"))) in nodes:
+        return marked
+    parents = {str(dig(node, "parent")) for node in nodes.values()}
+    times = {name: dig(node, "message", "create_time") for name, node in nodes.items() if name not in parents}
+    return max(times, key=lambda name: times[name] if isinstance(times[name], int | float) else 0, default="")
+
+
+def _to_message(message: Any, chat: dict[str, Any]) -> Message | None:
+    role = dig(message, "author", "role")
+    is_shown = (
+        role in ("user", "assistant")
+        and message.get("recipient") in (None, "all")
+        and message.get("channel") != "analysis"
+        and not dig(message, "metadata", "is_visually_hidden_from_conversation")
+        and dig(message, "content", "content_type") in ("text", "multimodal_text")
+    )
+    if not is_shown:
+        return None
+    parts = [
+        part.get("text") if dig(part, "content_type") == "audio_transcription" else part
+        for part in as_list(dig(message, "content", "parts"), "A message's parts")
+    ]
+    text = joined([part for part in parts if isinstance(part, str)])
+    timestamp = read_time(message.get("create_time") or chat.get("create_time"))
+    return Message(
+        role, _CITATIONS.sub("", text) if role == "assistant" else text, None, timestamp, message.get("id")
+    )

@@ -1,0 +1,119 @@
+"""What every reader produces, and the protocol that they share."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, Protocol
+
+from erstwhile import limits
+from erstwhile.errors import InvalidInputError
+from erstwhile.masking import MASK, names_a_secret
+from erstwhile.recall_block import strip_recall
+from erstwhile.text import clean, storable
+from erstwhile.transcripts.document import Document
+
+DateOrder = Literal["dmy", "mdy"]
+
+_ROLES = {
+    "user": "user human customer client visitor caller you me prompter person member guest",
+    "assistant": "assistant ai bot agent model gpt chatgpt claude gemini copilot bard bing chatbot",
+    "system": "system developer",
+    "tool": "tool function function_call observation tool_call tool_result function_response ipython",
+}
+ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+    speaker: str | None = None
+    timestamp: datetime | None = None
+    id: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    is_clean: bool = False
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """One without a `session_id` is recognised by its turns and its `origin`, and named after `label`."""
+
+    messages: list[Message]
+    session_id: str | None = None
+    label: str = "session"
+    origin: str | None = None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    date_order: DateOrder | None = None
+
+
+class Reader(Protocol):
+    def __call__(self, document: Document, options: ReadOptions, /) -> Iterator[Conversation]: ...
+
+
+def role_of(name: object) -> str:
+    if role := ROLE_OF.get(str(name).strip().lower()):
+        return role
+    if name is None:
+        raise InvalidInputError("A message has no role.")
+    raise InvalidInputError(f"The role {str(name)[:40]!r} is not one of user, assistant, system or tool.")
+
+
+def as_name(value: object) -> str | None:
+    """An id or speaker from a file, as one printable line."""
+    if not isinstance(value, str | int | float):
+        return None
+    words = "".join(
+        c if c.isprintable() else " " for c in storable("A name", str(value), limits.TURN_CHARS)
+    ).split()
+    name = " ".join(words)
+    limits.check_length("An id or speaker's name", name, limits.ID_CHARS)
+    return name or None
+
+
+def cleaned(message: Message) -> Message:
+    """The message as it may be stored: no credentials, and none of our own recalled text."""
+    if message.is_clean:
+        return message
+    content = strip_recall(storable("A turn", message.content, limits.TURN_CHARS)).strip()
+    speaker, name = as_name(message.speaker), as_name(message.id)
+    return Message(
+        message.role, content, speaker, message.timestamp, name, clean_metadata(message.metadata), True
+    )
+
+
+def spoken(messages: Iterable[Message]) -> list[Message]:
+    """What people said and what assistants showed them."""
+    kept = (cleaned(message) for message in messages if message.role in ("user", "assistant"))
+    return [message for message in kept if message.content]
+
+
+def clean_metadata(metadata: object) -> dict[str, Any]:
+    if not isinstance(metadata, Mapping):
+        raise InvalidInputError("Metadata must be a mapping.")
+    if not metadata:
+        return {}
+    masked: dict[str, Any] = _masked(metadata, 0)
+    limits.check_length("The metadata", json.dumps(masked, ensure_ascii=False), limits.METADATA_CHARS)
+    return masked
+
+
+def _masked(value: object, depth: int) -> Any:
+    if depth > limits.NESTING:
+        raise InvalidInputError(f"The metadata is nested more than {limits.NESTING} deep.")
+    if isinstance(value, Mapping):
+        return {
+            clean(str(key)): MASK
+            if isinstance(item, str) and names_a_secret(str(key))
+            else _masked(item, depth + 1)
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_masked(item, depth + 1) for item in value]
+    if value is None or (isinstance(value, int | float) and abs(value) < 1e300):
+        return value
+    return storable("The metadata", str(value), limits.METADATA_CHARS)
