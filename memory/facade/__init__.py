@@ -1,0 +1,20 @@
+"""`Memory`, the one way in. Its methods are grouped by job, one group to a module.
+
+They import the heavier parts when called, so that a process pays only for what it uses.
+"""
+
+from erstwhile.facade.capturing import Capturing
+from erstwhile.facade.editing import Editing
+from erstwhile.facade.keeping import Keeping
+from erstwhile.facade.reading import Reading
+
+
+class Memory(Capturing, Reading, Editing, Keeping):
+    """A store of conversations, the facts found in them, and notes. It is safe to share between threads.
+
+    `home` is the data folder. `model` names a litellm model; without one, the built-in extractor runs and
+    nothing leaves the machine. Any other setting may be given by keyword.
+
+    Omitting `namespace` means the global namespace alone. Only upkeep that returns nobody's text (process,
+    sync, reindex, status, doctor and the lists of namespaces, collections and keys) then covers the store.
+    """

@@ -1,0 +1,73 @@
+"""Opening and closing a memory."""
+
+import os
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from erstwhile.errors import InvalidInputError, StorageError
+from erstwhile.scope import Scope
+from erstwhile.services import Services
+from erstwhile.settings import find_home, load_settings
+from erstwhile.store import erasure
+from erstwhile.store.database import Tx
+
+PathLike = str | os.PathLike[str]
+
+
+class Base:
+    def __init__(
+        self,
+        home: PathLike | None = None,
+        *,
+        model: str | None = None,
+        embedding_model: str | None = None,
+        **settings: Any,
+    ) -> None:
+        folder = find_home(home)
+        chosen = load_settings(folder, {"model": model, "embedding_model": embedding_model, **settings})
+        self._services = Services(folder, chosen)
+        with suppress(StorageError):  # A read-only folder still opens, and doctor reports what is left.
+            self._finish_erasures()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Releases files and connections. Everything written is already durable."""
+        self._services.close()
+
+    @property
+    def home(self) -> Path:
+        return self._services.home
+
+    def config(self) -> dict[str, Any]:
+        """The settings in force, with credentials masked."""
+        return self._services.settings.shown()
+
+    def _reading(self, namespace: str | None) -> AbstractContextManager[Tx]:
+        return self._services.database.reading(Scope.of(namespace))
+
+    def _writing(self, namespace: str | None) -> AbstractContextManager[Tx]:
+        """If the change fails, a namespace that was made for it goes too."""
+        return self._services.database.writing(Scope.of(namespace))
+
+    def _finish_erasures(self) -> None:
+        with self._services.database.transaction() as connection:
+            unfinished = erasure.pending_scrubs(connection)
+        if unfinished:
+            from erstwhile.upkeep.erase import finish_erasures
+
+            finish_erasures(self._services)
+
+
+def one_or_all(namespace: str | None) -> Scope | None:
+    return None if namespace is None else Scope.of(namespace)
+
+
+def check_paging(limit: int | None, offset: int) -> None:
+    if not all(isinstance(number, int) and 0 <= number < 2**31 for number in (limit or 0, offset)):
+        raise InvalidInputError("The limit and offset must be whole numbers from 0 to 2,147,483,647.")

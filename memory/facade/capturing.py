@@ -1,0 +1,122 @@
+"""Taking conversations in, and turning them into facts."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import IO, Any, Literal
+
+from erstwhile.facade.base import Base, PathLike, one_or_all
+from erstwhile.models import IngestReport, ProcessReport, Progress, Turn
+from erstwhile.scope import Scope, check_name
+from erstwhile.store import jobs, turns
+from erstwhile.store.jobs import Wanted
+from erstwhile.times import When, now, parse_time
+
+OnProgress = Callable[[Progress], None]
+
+
+class Capturing(Base):
+    def add_turn(
+        self,
+        session_id: str,
+        role: str,
+        content: str | list[Any] | None,
+        *,
+        namespace: str | None = None,
+        timestamp: When | None = None,
+        speaker: str | None = None,
+        turn_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Turn:
+        """Stores a turn durably, loading no model. The same `turn_id` again in that session is a no-op."""
+        from erstwhile.ingest.capture import capture_turn
+        from erstwhile.transcripts.content import visible_text
+        from erstwhile.transcripts.model import Message, clean_metadata, cleaned, role_of
+
+        role = role_of(role)
+        said_at = None if timestamp is None else parse_time(timestamp)
+        extra = clean_metadata({} if metadata is None else metadata)
+        message = cleaned(Message(role, visible_text(content, role), speaker, said_at, turn_id, extra))
+        with self._writing(namespace) as tx:
+            return capture_turn(
+                tx, check_name("session id", session_id), message, self._services.settings
+            ).public(tx)
+
+    def close_session(self, session_id: str, *, namespace: str | None = None) -> None:
+        """Makes the session's extraction due now. More turns may still be added."""
+        with self._writing(namespace) as tx:
+            jobs.make_due(tx, turns.existing_session(tx, session_id).id)
+
+    def ingest(
+        self,
+        source: PathLike | IO[bytes] | Iterable[Any],
+        *,
+        namespace: str | None = None,
+        session_id: str | None = None,
+        format: str | None = None,
+        process: bool = True,
+        dry_run: bool = False,
+        date_order: Literal["dmy", "mdy"] | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> IngestReport:
+        """Captures a file, folder, zip archive, binary stream or list of messages. Doing so twice adds nothing.
+
+        A bad file raises InvalidInputError and stores nothing. In a folder or archive it is listed in the
+        report's `failed_files`, and the rest go in.
+        """
+        from erstwhile.ingest.files import Intake
+        from erstwhile.transcripts.formats import check_options
+        from erstwhile.transcripts.model import ReadOptions
+
+        services, scope = self._services, Scope.of(namespace)
+        options = check_options(ReadOptions(format, date_order))
+        session_id = None if session_id is None else check_name("session id", session_id)
+        intake = Intake(
+            services.database, services.settings, scope, options, session_id, dry_run, on_progress
+        )
+        intake.take_source(os.fspath(source) if isinstance(source, os.PathLike) else source)
+        if dry_run or not process:
+            return intake.report
+        processed = self._run(Wanted(now(), scope, with_set_aside=False), on_progress)
+        return intake.report.model_copy(update=processed.model_dump())
+
+    def process(
+        self,
+        *,
+        namespace: str | None = None,
+        again: bool = False,
+        session_id: str | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> ProcessReport:
+        """Runs all pending extraction and indexing, due or not, and retries what failed or was set aside.
+
+        `again` first queues stored turns, or those of one session, for the model now in use.
+        """
+        from erstwhile.ingest.extraction import queue_again
+
+        scope = Scope.of(namespace) if session_id else one_or_all(namespace)
+        for space in self._services.database.spaces(scope) if again else ():
+            with self._services.database.writing(Scope(space.name), create=False) as tx:
+                queue_again(tx, session_id)
+        return self._run(Wanted(now(), scope), on_progress)
+
+    def work(self, stop: threading.Event, *, namespace: str | None = None) -> None:
+        """Extracts and indexes whatever falls due, until `stop` is set. Run it in a thread of its own."""
+        from erstwhile.ingest.background import repeat
+
+        scope = one_or_all(namespace)
+
+        def step() -> list[str]:
+            self._finish_erasures()
+            return self._run(Wanted(now(), scope, only_due=True, with_set_aside=False), None, stop).errors
+
+        repeat(step, stop)
+
+    def _run(
+        self, wanted: Wanted, on_progress: OnProgress | None, stop: threading.Event | None = None
+    ) -> ProcessReport:
+        from erstwhile.ingest.worker import Run
+
+        return Run(
+            self._services.pipeline, wanted, self._services.settings.concurrency, on_progress, stop
+        ).everything()

@@ -1,0 +1,137 @@
+"""Changing facts and notes by hand, and keeping folders of notes in sync."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from erstwhile.errors import NotFoundError
+from erstwhile.facade.base import Base, PathLike, one_or_all
+from erstwhile.models import ChunkBy, Collection, Kind, Page, Progress, SyncReport
+from erstwhile.scope import check_name
+from erstwhile.store import collections, views
+from erstwhile.times import When
+
+
+class Editing(Base):
+    def remember(
+        self,
+        text: str,
+        *,
+        namespace: str | None = None,
+        kind: Kind | None = None,
+        slug: str | None = None,
+        supersedes: str | None = None,
+        timestamp: When | None = None,
+        source: str | None = None,
+        quote: str | None = None,
+        session_id: str | None = None,
+    ) -> Page:
+        """Stores a fact as given, with no model judging it. `supersedes` is the slug of the fact that it replaces.
+
+        `source` says in words where it came from. A `quote` is looked for in `session_id`, or in recent turns.
+        """
+        from erstwhile.ingest import edits
+
+        request = edits.Remembering(text, kind, slug, supersedes, timestamp, source, quote, session_id)
+        with self._writing(namespace) as tx:
+            return views.to_page(tx, edits.remember(tx, request))
+
+    def correct(self, slug: str, text: str, *, namespace: str | None = None) -> Page:
+        """Replaces a mistake. The old text is kept as retracted, and no `as_of` returns it."""
+        from erstwhile.ingest import edits
+
+        with self._writing(namespace) as tx:
+            return views.to_page(tx, edits.correct(tx, slug, text))
+
+    def retract(self, slug: str, *, namespace: str | None = None) -> Page:
+        """Withdraws the current version as a mistake, leaving the page with none."""
+        from erstwhile.ingest import edits
+
+        with self._writing(namespace) as tx:
+            return views.to_page(tx, edits.retract(tx, slug))
+
+    def restore(self, slug: str, version: int, *, namespace: str | None = None) -> Page:
+        """Makes an old fact current again. The newer one stays current, on a page of its own."""
+        from erstwhile.ingest import edits
+
+        with self._writing(namespace) as tx:
+            return views.to_page(tx, edits.restore(tx, slug, version))
+
+    def settle(self, keep: str, other: str, *, namespace: str | None = None, keep_both: bool = False) -> Page:
+        """Ends a conflict: `keep` supersedes `other`, unless both are true."""
+        from erstwhile.ingest import edits
+
+        with self._writing(namespace) as tx:
+            return views.to_page(tx, edits.settle(tx, keep, other, keep_both=keep_both))
+
+    def put(self, slug: str, markdown: str, *, namespace: str | None = None) -> Page:
+        """Stores a Markdown note. Its earlier text is kept as history."""
+        from erstwhile.ingest.notes import Placement, note_text, store_note
+
+        place = Placement(slug, self._services.settings.chunk_by)
+        with self._writing(namespace) as tx:
+            return views.to_page(tx, store_note(tx, place, note_text(markdown))[0])
+
+    def add_collection(
+        self,
+        name: str,
+        path: PathLike,
+        *,
+        namespace: str | None = None,
+        chunk_by: ChunkBy | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> SyncReport:
+        """Attaches a folder of Markdown notes and indexes it. The folder is only ever read."""
+        from erstwhile.ingest.sync import attach
+
+        with self._writing(namespace) as tx:
+            attach(tx, name, Path(path), chunk_by or self._services.settings.chunk_by)
+        return self.sync(namespace=tx.scope.name, collection=name, on_progress=on_progress)
+
+    def remove_collection(self, name: str, *, namespace: str | None = None) -> None:
+        """Stops syncing a folder. Its notes become history."""
+        from erstwhile.ingest.sync import detach
+
+        with self._writing(namespace) as tx:
+            detach(tx, check_name("collection name", name))
+
+    def collections(self, *, namespace: str | None = None) -> list[Collection]:
+        with self._services.database.transaction() as connection:
+            return collections.listed(connection, one_or_all(namespace))
+
+    def sync(
+        self,
+        *,
+        namespace: str | None = None,
+        collection: str | None = None,
+        on_progress: Callable[[Progress], None] | None = None,
+    ) -> SyncReport:
+        """Picks up changes in collections' folders. Only changed passages are embedded again."""
+        from erstwhile.ingest.sync import sync_collections
+
+        chosen = [each for each in self.collections(namespace=namespace) if collection in (None, each.name)]
+        if collection is not None and not chosen:
+            raise NotFoundError(f"There is no collection {collection!r}.")
+        return sync_collections(self._services.pipeline, chosen, on_progress)
+
+    def watch(
+        self,
+        stop: threading.Event,
+        *,
+        namespace: str | None = None,
+        on_sync: Callable[[SyncReport], None] | None = None,
+    ) -> None:
+        """Syncs collections as their files change, until `stop` is set."""
+        from erstwhile.ingest import background
+        from erstwhile.ingest.sync import sync_collections
+
+        def sync(collection: Collection) -> None:
+            (on_sync or background.log_failures)(
+                sync_collections(self._services.pipeline, [collection], None)
+            )
+
+        def step() -> list[str]:
+            background.watch(lambda: self.collections(namespace=namespace), sync, stop)
+            return []
+
+        background.repeat(step, stop)

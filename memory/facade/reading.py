@@ -1,0 +1,128 @@
+"""Finding and reading what memory holds."""
+
+from collections.abc import Sequence
+from typing import Literal, Unpack
+
+from erstwhile.errors import NotFoundError
+from erstwhile.facade.base import Base, check_paging
+from erstwhile.models import Answer, Conflict, Kind, Page, Results, Session, Turn
+from erstwhile.retrieval.options import Mode, SearchArguments, SearchOptions, query_text
+from erstwhile.store import pages, turns, views
+from erstwhile.store.pages import PageFilter
+from erstwhile.times import When, parse_time, to_micros
+
+
+class Reading(Base):
+    def query(self, text: str, *, mode: Mode = "hybrid", **options: Unpack[SearchArguments]) -> Results:
+        """The page that `text` names as a slug or [[slug]], or else the best hits by keywords and meaning."""
+        checked = SearchOptions.of(options)
+        return self._services.searcher.query(text, mode, checked).results(checked)
+
+    def search(self, text: str, **options: Unpack[SearchArguments]) -> Results:
+        """Keyword search, ranked by BM25. It loads no model."""
+        checked = SearchOptions.of(options)
+        return self._services.searcher.search(text, checked).results(checked)
+
+    def grep(
+        self,
+        pattern: str = "",
+        *,
+        regex: bool = False,
+        glob: str | None = None,
+        ignore_case: bool = False,
+        **options: Unpack[SearchArguments],
+    ) -> Results:
+        """Exact matches in the stored text. `glob` narrows by slug or path, and may be given alone."""
+        checked = SearchOptions.of(options)
+        return self._services.searcher.grep(pattern, regex, glob, ignore_case, checked).results(checked)
+
+    def ask(self, question: str, **options: Unpack[SearchArguments]) -> Answer:
+        """An answer across pages, with numbered citations. Without a model it is the best quotes."""
+        from erstwhile.retrieval.answers import answer
+
+        return answer(self._services.searcher, self._services.client, question, SearchOptions.of(options))
+
+    def get(
+        self,
+        slug: str,
+        *,
+        namespace: str | None = None,
+        version: int | None = None,
+        as_of: When | None = None,
+    ) -> Page:
+        """A page's current version, or the one asked for. A page that was retracted is in `history` only."""
+        slug = query_text(slug)
+        with self._reading(namespace) as tx:
+            if version is not None:
+                return views.to_page(tx, views.numbered(tx, views.existing_history(tx, slug), version))
+            if as_of is not None:
+                return views.to_page(
+                    tx, views.valid_at(tx, slug, to_micros(parse_time(as_of, end_of_day=True)))
+                )
+            if page := views.find_page(tx, slug):
+                return page
+            hint = " It has no current version; see its history." if pages.history(tx, slug) else ""
+            raise NotFoundError(f"There is no page {slug!r} in {tx.scope}.{hint}")
+
+    def history(self, slug: str, *, namespace: str | None = None) -> list[Page]:
+        """A page's versions, oldest first."""
+        with self._reading(namespace) as tx:
+            return views.to_pages(tx, views.existing_history(tx, query_text(slug)))
+
+    def list_pages(
+        self,
+        *,
+        namespace: str | None = None,
+        type: Literal["fact", "note"] | None = None,
+        kind: Kind | None = None,
+        wing: str | None = None,
+        collection: str | None = None,
+        tags: Sequence[str] | None = None,
+        include_superseded: bool = False,
+        newest_first: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Page]:
+        """Current pages, by slug."""
+        check_paging(limit, offset)
+        options = SearchOptions.of(
+            {
+                "types": [type] if type else [],
+                "kind": kind,
+                "wing": wing,
+                "collection": collection,
+                "tags": tags,
+            }
+        )
+        wanted = PageFilter(type, kind, options.wing, options.collection, options.tags)
+        with self._reading(namespace) as tx:
+            found = pages.list_versions(
+                tx,
+                wanted,
+                current_only=not include_superseded,
+                newest_first=newest_first,
+                limit=limit,
+                offset=offset,
+            )
+            return views.to_pages(tx, found)
+
+    def conflicts(self, *, namespace: str | None = None) -> list[Conflict]:
+        """Pairs of current facts that may not both be true."""
+        with self._reading(namespace) as tx:
+            return views.conflicts(tx)
+
+    def sessions(
+        self, *, namespace: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> list[Session]:
+        check_paging(limit, offset)
+        with self._reading(namespace) as tx:
+            return turns.list_sessions(tx, limit, offset)
+
+    def turns(
+        self, session_id: str, *, namespace: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> list[Turn]:
+        check_paging(limit, offset)
+        with self._reading(namespace) as tx:
+            session = turns.existing_session(tx, session_id)
+            stop = session.turn_count if limit is None else min(session.turn_count, offset + limit)
+            return [turn.public(tx) for turn in turns.turn_range(tx, session.id, offset, stop)]

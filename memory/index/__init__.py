@@ -1,0 +1,1 @@
+"""Terms, passages, embeddings and Chroma: all derived from the store, and all rebuildable."""

@@ -1,0 +1,104 @@
+"""BM25 over a mirror. Its statistics come from the namespace's current passages and from nothing else."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from erstwhile.index.embedders import Floats
+from erstwhile.index.mirror import Ints, Mirror
+from erstwhile.store.passages import Flag, Type
+
+# A word of the query: the terms that may stand for it, each with the weight of a match.
+Word = Mapping[str, float]
+
+PASSAGE_SATURATION, PASSAGE_LENGTH_EFFECT = 1.0, 0.4
+PAGE_SATURATION, PAGE_LENGTH_EFFECT = 2.5, 0.75
+NAME_COUNTS_AS = 6.0
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Scores as a share of what a passage or page that had every word once would get."""
+
+    passage: Floats
+    page: Floats  # At the head of each note. A fact or turn is its own page.
+
+
+@dataclass(frozen=True)
+class _Statistics:
+    counted: Floats
+    documents: float
+    passage_damping: Floats
+    page_damping: Floats
+    page_weight: Floats
+    has_notes: bool
+
+
+def _statistics(mirror: Mirror) -> _Statistics:
+    current = (mirror.status == 0) & (mirror.type >= 0)
+    # A fact repeats its turn, and counting both would make whatever was extracted look common.
+    counted = current & ~((mirror.type == Type.FACT) & (mirror.link >= 0))
+    is_head = mirror.head == np.arange(mirror.size)
+    is_note = mirror.type == Type.NOTE
+    page_length = np.bincount(mirror.head, mirror.length, mirror.size)
+
+    def damping(length: Floats, among: np.ndarray, saturation: float, effect: float) -> Floats:
+        mean = max(1.0, float(length[among].mean())) if among.any() else 1.0
+        return (saturation * (1 - effect + effect * length / mean)).astype(np.float32)
+
+    length = mirror.length.astype(np.float32)
+    by_type = [
+        damping(length, counted & among, PASSAGE_SATURATION, PASSAGE_LENGTH_EFFECT)
+        for among in (is_note, ~is_note)
+    ]
+    if not (counted & ~is_note).any():
+        by_type[1] = damping(length, current & ~is_note, PASSAGE_SATURATION, PASSAGE_LENGTH_EFFECT)
+    return _Statistics(
+        counted=counted.astype(np.float32),
+        documents=float((counted & is_head).sum()),
+        passage_damping=np.where(is_note, *by_type),
+        page_damping=damping(
+            page_length.astype(np.float32), counted & is_head & is_note, PAGE_SATURATION, PAGE_LENGTH_EFFECT
+        ),
+        page_weight=np.where(mirror.flags == Flag.NAMES, NAME_COUNTS_AS, 1).astype(np.float32),
+        has_notes=bool(is_note.any()),
+    )
+
+
+def match(mirror: Mirror, words: Sequence[Word]) -> Matches:
+    statistics = mirror.derived(_statistics)
+    postings = mirror.postings([term for word in words for term in word])
+    passage, page = np.zeros(mirror.size, np.float32), np.zeros(mirror.size, np.float32)
+    counted_passages = float(statistics.counted.sum())
+    passage_ideal = page_ideal = 1e-9
+    for word in words:
+        seqs, counts = _merged([(*postings[term], weight) for term, weight in word.items()])
+        rarity = _rarity(counted_passages, float(statistics.counted[seqs] @ np.minimum(counts, 1)))
+        passage[seqs] += rarity * _saturated(counts, statistics.passage_damping[seqs], PASSAGE_SATURATION)
+        passage_ideal += rarity if len(seqs) else rarity / 2
+        if statistics.has_notes:
+            heads, counts = _summed(mirror.head[seqs], counts * statistics.page_weight[seqs])
+            rarity = _rarity(statistics.documents, float(statistics.counted[heads] @ np.minimum(counts, 1)))
+            page[heads] += rarity * _saturated(counts, statistics.page_damping[heads], PAGE_SATURATION)
+            page_ideal += rarity if len(seqs) else rarity / 2
+    return Matches(passage / np.float32(passage_ideal), page / np.float32(page_ideal))
+
+
+def _rarity(total: float, holding: float) -> float:
+    return float(np.log(1 + (total - holding + 0.5) / (holding + 0.5)))
+
+
+def _saturated(counts: Floats, damping: Floats, saturation: float) -> Floats:
+    return counts * np.float32(saturation + 1) / (counts + damping)
+
+
+def _merged(lists: list[tuple[Ints, Ints, float]]) -> tuple[Ints, Floats]:
+    seqs = np.concatenate([seqs for seqs, _, _ in lists])
+    counts = np.concatenate([counts * weight for _, counts, weight in lists]).astype(np.float32)
+    return (seqs, counts) if len(lists) == 1 else _summed(seqs, counts)
+
+
+def _summed(keys: Ints, counts: Floats) -> tuple[Ints, Floats]:
+    unique, places = np.unique(keys, return_inverse=True)
+    return unique, np.bincount(places, counts, len(unique)).astype(np.float32)

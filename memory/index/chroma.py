@@ -1,0 +1,183 @@
+"""Chroma, embedded or as a server. It holds only passage numbers and vectors, a collection to a namespace.
+
+Vectors are only ever appended, in order, so a collection's size says how far it has caught up.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urlsplit
+
+from erstwhile.errors import ErstwhileError, StorageError
+from erstwhile.index.embedders import Floats
+from erstwhile.settings import Settings
+
+if TYPE_CHECKING:
+    from chromadb.api import ClientAPI
+    from chromadb.api.models.Collection import Collection
+
+T = TypeVar("T")
+
+
+class Chroma:
+    """The operations. Subclasses say how a client is opened and guarded."""
+
+    batch_size = 5000
+
+    def __init__(self) -> None:
+        self._client: ClientAPI | None = None
+        self._collections: dict[str, Collection] = {}
+
+    def size(self, epoch: str) -> int:
+        return self._use(epoch, lambda collection: collection.count(), absent=0)
+
+    def nearest(self, epoch: str, queries: Floats, count: int) -> list[list[int]]:
+        def search(collection: "Collection") -> list[list[int]]:
+            found = collection.query(query_embeddings=queries, n_results=count, include=[])
+            return [[int(number) for number in numbers] for numbers in found["ids"]]
+
+        return self._use(epoch, search, absent=[[] for _ in queries])
+
+    def append(self, epoch: str, numbers: Sequence[int], vectors: Floats) -> None:
+        with self.held(), self._changing(), self._translated():
+            collection = self._collection(epoch, create=True)
+            assert collection is not None
+            collection.upsert(ids=[str(number) for number in numbers], embeddings=vectors)
+
+    def numbers(self, epoch: str) -> set[int]:
+        def read(collection: "Collection") -> set[int]:
+            offsets = range(0, collection.count(), self.batch_size)
+            pages = (collection.get(limit=self.batch_size, offset=offset, include=[]) for offset in offsets)
+            return {int(number) for page in pages for number in page["ids"]}
+
+        return self._use(epoch, read, absent=set())
+
+    def drop(self, epoch: str) -> None:
+        def delete(collection: "Collection") -> None:
+            with self._changing():
+                self._connected().delete_collection(collection.name)
+                self._collections.pop(epoch, None)
+
+        self._use(epoch, delete, absent=None)
+
+    def purge(self, epochs: Sequence[str]) -> None:
+        """Removes these collections as thoroughly as this kind of Chroma allows."""
+        for epoch in epochs:
+            self.drop(epoch)
+
+    def is_ready(self, epoch: str) -> bool:
+        """False if using this collection would first mean reopening the client."""
+        return True
+
+    def close(self) -> None:
+        client: Any = self._client
+        self._client, self._collections = None, {}
+        if client is not None:
+            client.close()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps other writers out, where they could do harm."""
+        yield
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        yield
+
+    def _connect(self) -> "ClientAPI":
+        raise NotImplementedError
+
+    def _recover(self) -> None:
+        """Called after a failure, so that the next attempt starts afresh."""
+        self._collections = {}
+
+    def _connected(self) -> "ClientAPI":
+        if self._client is None:
+            self._client = self._connect()
+        return self._client
+
+    def _collection(self, epoch: str, *, create: bool = False) -> "Collection | None":
+        from chromadb.errors import NotFoundError
+
+        if collection := self._collections.get(epoch):
+            return collection
+        name = f"erstwhile-{epoch}"
+        try:
+            if create:
+                collection = self._connected().get_or_create_collection(
+                    name, embedding_function=None, configuration={"hnsw": {"space": "cosine"}}
+                )
+            else:
+                collection = self._connected().get_collection(name, embedding_function=None)
+        except NotFoundError:
+            return None
+        self._collections[epoch] = collection
+        return collection
+
+    def _use(self, epoch: str, operation: Callable[["Collection"], T], absent: T) -> T:
+        def attempt() -> T:
+            with self._translated():
+                collection = self._collection(epoch)
+                return absent if collection is None else operation(collection)
+
+        try:
+            with self.held():
+                return attempt()
+        except StorageError:
+            with self.held():
+                return attempt()
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except ErstwhileError:
+            raise
+        except BaseException as error:  # A panic in Chroma's Rust core is not an Exception.
+            if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+                raise
+            self._recover()
+            cause = str(error).partition("\n")[0][:200]
+            raise StorageError(f"The Chroma index failed ({type(error).__name__}: {cause}).") from error
+
+
+def client_settings(**values: Any) -> Any:
+    """Chroma would otherwise read .env in the working folder, and send telemetry."""
+    from chromadb.config import Settings as ChromaSettings
+
+    options: dict[str, Any] = {"_env_file": None, "anonymized_telemetry": False, **values}
+    return ChromaSettings(**options)
+
+
+class ChromaServer(Chroma):
+    """A server orders writes itself, and repeating one is harmless."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+        self._connecting = threading.Lock()
+        if settings.chroma_api_key:
+            self.batch_size = 300  # Chroma Cloud's quota for one request.
+
+    def _connected(self) -> "ClientAPI":
+        with self._connecting:
+            return super()._connected()
+
+    def _connect(self) -> "ClientAPI":
+        import chromadb
+
+        url, key = urlsplit(self._settings.chroma_url or ""), self._settings.chroma_api_key
+        if url.scheme not in ("http", "https") or not url.hostname:
+            raise StorageError("The Chroma URL should look like http://host:8000.")
+        client = chromadb.HttpClient(
+            host=url.hostname,
+            port=url.port or (443 if url.scheme == "https" else 80),
+            ssl=url.scheme == "https",
+            headers={"x-chroma-token": key.get_secret_value()} if key else None,
+            tenant=self._settings.chroma_tenant,
+            database=self._settings.chroma_database,
+            settings=client_settings(),
+        )
+        self.batch_size = min(self.batch_size, client.get_max_batch_size())
+        return client

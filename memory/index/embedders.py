@@ -1,0 +1,175 @@
+"""Embedding and reranking models. Each loads on first use, and from the cache without a network check."""
+
+import logging
+import os
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from erstwhile.errors import ModelError
+from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
+from erstwhile.text import digest
+
+Floats = NDArray[np.float32]
+T = TypeVar("T")
+
+_ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
+_RETRY_SECONDS = 30
+_BATCH_TOKENS = 1024
+_RECENT_TEXTS = 4096
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
+        """One unit vector for each text."""
+
+
+class _OnnxMiniLM:
+    """The default model's weights without torch: the same vectors, and seconds sooner."""
+
+    def __init__(self) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(_hub_file("tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(256)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        # Idle threads would otherwise spin, taking a core from the Python that runs between calls.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(
+            _hub_file("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
+        )
+        self._lock = threading.Lock()  # One call already uses every core.
+
+    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
+        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        vectors = np.empty((len(texts), 384), np.float32)
+        waiting = sorted(range(len(texts)), key=lambda index: -len(tokens[index]))
+        while waiting:  # Texts of like length go together, so little work is spent on padding.
+            longest = len(tokens[waiting[0]])
+            batch = [i for i in waiting[: _BATCH_TOKENS // longest] if len(tokens[i]) >= 0.75 * longest]
+            vectors[batch] = self._run([tokens[index] for index in batch])
+            del waiting[: len(batch)]
+        return vectors
+
+    def _run(self, batch: list[list[int]]) -> Floats:
+        ids = np.zeros((len(batch), len(batch[0])), np.int64)
+        mask = np.zeros_like(ids)
+        for row, tokens in enumerate(batch):
+            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+        with self._lock:
+            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+            states = self._session.run(None, inputs)[0]
+        pooled: Floats = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
+        pooled /= np.linalg.norm(pooled, axis=1, keepdims=True)
+        return pooled
+
+
+class _SentenceTransformer:
+    def __init__(self, name: str) -> None:
+        self._model = _from_hub("SentenceTransformer", name)
+        # E5 models were trained with these prefixes, but don't declare them.
+        self._needs_prefix = "e5" in Path(name).name.split("-") and not any(self._model.prompts.values())
+        self._lock = threading.Lock()
+
+    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
+        prefix = ("query: " if as_query else "passage: ") if self._needs_prefix else ""
+        encode = self._model.encode_query if as_query else self._model.encode_document
+        with self._lock:
+            vectors = encode(
+                [prefix + text for text in texts], normalize_embeddings=True, show_progress_bar=False
+            )
+        return np.asarray(vectors, np.float32)
+
+
+def canonical_name(name: str) -> str:
+    """sentence-transformers reads a bare name as one of its own models."""
+    return name if "/" in name or Path(name).is_dir() else f"sentence-transformers/{name}"
+
+
+def embedder(name: str) -> Embedder:
+    def load() -> Embedder:
+        return _OnnxMiniLM() if name == DEFAULT_EMBEDDING_MODEL else _SentenceTransformer(name)
+
+    return _load_once("embedding", name, load)
+
+
+_recent: OrderedDict[str, Floats] = OrderedDict()
+_recent_lock = threading.Lock()
+
+
+def embed(name: str, texts: Sequence[str]) -> Floats:
+    """With a short memory: a new fact is embedded to find its relatives, and again for the index."""
+    keys = {text: digest(name, text) for text in texts}
+    with _recent_lock:
+        known = {text: _recent[key] for text, key in keys.items() if key in _recent}
+    if missing := [text for text in keys if text not in known]:
+        known |= zip(missing, embedder(name).embed(missing), strict=True)
+    with _recent_lock:
+        _recent.update((keys[text], known[text]) for text in missing)
+        while len(_recent) > _RECENT_TEXTS:
+            _recent.popitem(last=False)
+    return np.stack([known[text] for text in texts])
+
+
+def rerank_scores(name: str, query: str, texts: Sequence[str]) -> list[float]:
+    model = _load_once("reranking", name, lambda: _from_hub("CrossEncoder", name))
+    with _loading:
+        return [
+            float(score)
+            for score in model.predict([(query, text) for text in texts], show_progress_bar=False)
+        ]
+
+
+_loading = threading.Lock()
+_loaded: dict[tuple[str, str], Any] = {}
+_failed: dict[tuple[str, str], tuple[float, str]] = {}
+
+
+def _load_once(purpose: str, name: str, load: Callable[[], T]) -> T:
+    key = (purpose, name)
+    if key not in _loaded:
+        with _loading:
+            retry_at, message = _failed.get(key, (0.0, ""))
+            if time.monotonic() < retry_at:
+                raise ModelError(message)
+            try:
+                _loaded[key] = _loaded.get(key) or load()
+            except Exception as error:  # Hubs, runtimes and model code share no error class.
+                cause = str(error).strip().partition("\n")[0][:200]
+                message = f"The {purpose} model {name} can't be loaded ({type(error).__name__}: {cause})."
+                _failed[key] = (time.monotonic() + _RETRY_SECONDS, message)
+                raise ModelError(message) from error
+    model: T = _loaded[key]
+    return model
+
+
+def _hub_file(filename: str) -> str:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(_ONNX_EXPORT, filename)
+    return cached if isinstance(cached, str) else hf_hub_download(_ONNX_EXPORT, filename)
+
+
+def _from_hub(class_name: str, name: str) -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import sentence_transformers
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    model_class = getattr(sentence_transformers, class_name)
+    try:
+        return model_class(name, local_files_only=True)
+    except (OSError, ValueError):
+        logging.getLogger("erstwhile").info("Downloading %s", name)
+        return model_class(name)

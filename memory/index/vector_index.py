@@ -1,0 +1,197 @@
+"""Keeps vectors up to date, from the outbox to SQL to Chroma, and finds the nearest ones."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from erstwhile.errors import ModelError
+from erstwhile.index import embedders
+from erstwhile.index.chroma import Chroma, ChromaServer
+from erstwhile.index.chroma_folder import chroma_folder
+from erstwhile.index.embedders import Floats
+from erstwhile.index.mirror import Ints, Mask, Mirror, as_matrix
+from erstwhile.scope import Scope
+from erstwhile.settings import DEFAULT_EMBEDDING_MODEL, Settings
+from erstwhile.store import vectors
+from erstwhile.store.database import Database, Space
+
+_EMBED_BATCH = 256
+_EXACT_UP_TO = 4096  # Scoring this many vectors directly costs no more than a call to Chroma.
+_MOST_FETCHED = 300
+_TOLERATED_LAG = 512
+
+
+def embedded_passages(mirror: Mirror) -> Ints:
+    return np.flatnonzero(mirror.type[: mirror.tx.space.embedded_count] >= 0)
+
+
+def best(scores: Floats, count: int) -> Ints:
+    """The places of the highest scores, in no order."""
+    return np.arange(len(scores)) if len(scores) <= count else np.argpartition(scores, -count)[-count:]
+
+
+class VectorIndex:
+    def __init__(self, database: Database, settings: Settings, home: Path) -> None:
+        self._database, self._settings, self._home = database, settings, home
+        self._chosen = settings.embedding_model and embedders.canonical_name(settings.embedding_model)
+        self._embedding: dict[Scope, threading.Lock] = {}
+        self._lagging: set[Scope] = set()
+
+    @cached_property
+    def chroma(self) -> Chroma:
+        return (
+            ChromaServer(self._settings)
+            if self._settings.chroma_url
+            else chroma_folder(self._home / "chroma")
+        )
+
+    def close(self) -> None:
+        if "chroma" in vars(self):
+            self.chroma.close()
+
+    def model_name(self, space: Space | None) -> str:
+        return self._chosen or (space and space.embedding_model) or DEFAULT_EMBEDDING_MODEL
+
+    def mismatch(self, space: Space) -> str | None:
+        if space.embedding_model in (None, self.model_name(space)):
+            return None
+        return (
+            f"The vectors of {Scope(space.name)} were made by {space.embedding_model}, not {self._chosen}. "
+            "Run `erstwhile reindex` to rebuild them."
+        )
+
+    def embed(self, space: Space, texts: Sequence[str], *, as_query: bool = False) -> Floats:
+        if mismatch := self.mismatch(space):
+            raise ModelError(mismatch)
+        name = self.model_name(space)
+        return (
+            embedders.embedder(name).embed(texts, as_query=True) if as_query else embedders.embed(name, texts)
+        )
+
+    def embed_pending(self, scope: Scope, on_batch: Callable[[int], None] = lambda count: None) -> int:
+        """Empties the outbox into SQL, and returns how many passages had text that was new."""
+        embedded = 0
+        with self._embedding.setdefault(scope, threading.Lock()):
+            while batch := self._embed_batch(scope):
+                embedded += batch[1]
+                on_batch(batch[0])
+                if batch[0] < _EMBED_BATCH:
+                    break
+        return embedded
+
+    def embed_if_cheap(self, space: Space) -> int:
+        """Lets a query see the last few writes by meaning too. Returns how many are too many to wait for."""
+        scope, waiting = Scope(space.name), space.passage_count - space.embedded_count
+        if waiting > _EMBED_BATCH:
+            return waiting
+        lock = self._embedding.setdefault(scope, threading.Lock())
+        if waiting and lock.acquire(blocking=False):  # If not, another thread is at it.
+            try:
+                self._embed_batch(scope)
+            finally:
+                lock.release()
+        return 0
+
+    def _embed_batch(self, scope: Scope) -> tuple[int, int] | None:
+        with self._database.reading(scope) as tx:
+            before = tx.space
+            if before.embedded_count == before.passage_count:
+                return None
+            waiting = vectors.outbox(tx, _EMBED_BATCH)
+            known = vectors.by_digest(tx, {digest for _, digest, _ in waiting})
+        if mismatch := self.mismatch(before):
+            raise ModelError(mismatch)
+        if new := {digest: text for _, digest, text in waiting if digest not in known}:
+            made = self.embed(before, list(new.values())).astype("<f4")
+            known |= {digest: vector.tobytes() for digest, vector in zip(new, made, strict=True)}
+        with self._database.writing(scope, create=False) as tx:
+            if tx.space.epoch != before.epoch:
+                return _EMBED_BATCH, 0  # Erased or reindexed meanwhile: look again.
+            if tx.space.embedding_model not in (None, self.model_name(before)):
+                raise ModelError(self.mismatch(tx.space) or "The embedding model changed. Try again.")
+            vectors.add(
+                tx, {seq: known[digest] for seq, digest, _ in waiting if seq >= tx.space.embedded_count}
+            )
+            done = waiting[-1][0] + 1 if len(waiting) == _EMBED_BATCH else before.passage_count
+            tx.space.embedded_count = max(tx.space.embedded_count, done)
+            tx.space.embedding_model = self.model_name(before)
+        return len(waiting), len(new)
+
+    def publish(self, scope: Scope, *, once: bool = False) -> None:
+        """Copies to Chroma the vectors that it lacks."""
+        self._lagging.discard(scope)
+        while self._publish_batch(scope) and not once:
+            pass
+
+    def _publish_batch(self, scope: Scope) -> bool:
+        # Read under Chroma's lock, or vectors erased in between would be put back.
+        with self.chroma.held():
+            with self._database.reading(scope) as tx:
+                epoch, any_embedded = tx.space.epoch, tx.space.embedded_count > 0
+                batch = any_embedded and vectors.after_first(
+                    tx, self.chroma.size(epoch), self.chroma.batch_size
+                )
+            if not batch:
+                return False
+            self.chroma.append(epoch, list(batch), as_matrix(list(batch.values())))
+            if [space.epoch for space in self._database.spaces(scope)] != [epoch]:
+                self.chroma.drop(epoch)  # A server has no such lock.
+        return len(batch) == self.chroma.batch_size
+
+    def repair_if_lagging(self, scope: Scope) -> None:
+        if scope in self._lagging:
+            self.publish(scope, once=True)
+
+    def forget_vectors(self, space: Space) -> None:
+        embedders.embedder(self.model_name(space))  # A model that won't load must not cost the old vectors.
+        with self._database.writing(Scope(space.name), create=False) as tx:
+            epoch = tx.space.epoch
+            vectors.clear(tx)
+            tx.space.embedding_model = self.model_name(tx.space)
+        self.chroma.drop(epoch)
+
+    def nearest(self, mirror: Mirror, queries: Floats, allowed: Mask, count: int) -> Ints:
+        """Allowed passages among which are each query's `count` nearest."""
+        embedded = mirror.derived(embedded_passages)
+        eligible = embedded[allowed[embedded]]
+        share = len(eligible) / max(1, len(embedded))
+        epoch = mirror.tx.space.epoch
+        few = len(eligible) <= _EXACT_UP_TO
+        if count > share * _MOST_FETCHED or (few and (share < 0.5 or not self.chroma.is_ready(epoch))):
+            return nearest_exactly(mirror, queries, eligible, count)
+        with self.chroma.held():
+            copied = min(self.chroma.size(epoch), len(embedded))
+            wanted = min(copied, int(count / share))
+            found = self.chroma.nearest(epoch, queries, wanted) if wanted else []
+        lists = [
+            np.array([seq for seq in seqs if seq < mirror.tx.space.embedded_count], np.int64)
+            for seqs in found
+        ]
+        lists = [seqs[allowed[seqs]] for seqs in lists]
+        if any(len(seqs) < wanted * share / 2 for seqs in lists):  # The filter excludes this neighbourhood.
+            return nearest_exactly(mirror, queries, eligible, count)
+        tail = embedded[copied:]
+        if len(tail) > _TOLERATED_LAG or not copied:
+            self._lagging.add(mirror.tx.scope)
+        return np.unique(
+            np.concatenate([*lists, nearest_exactly(mirror, queries, tail[allowed[tail]], count)])
+        )
+
+    def nearest_among(self, mirror: Mirror, queries: Floats, allowed: Mask, count: int) -> Ints:
+        """As `nearest`, for writers, who needn't wait for Chroma's lock while the set is small."""
+        embedded = mirror.derived(embedded_passages)
+        eligible = embedded[allowed[embedded]]
+        if len(eligible) <= _EXACT_UP_TO:
+            return nearest_exactly(mirror, queries, eligible, count)
+        return self.nearest(mirror, queries, allowed, count)
+
+
+def nearest_exactly(mirror: Mirror, queries: Floats, seqs: Ints, count: int) -> Ints:
+    if len(seqs) <= count:
+        return seqs
+    return np.unique(
+        np.concatenate([seqs[best(column, count)] for column in mirror.similarities(seqs, queries).T])
+    )

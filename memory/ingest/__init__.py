@@ -1,0 +1,1 @@
+"""The write path: capture, the extraction queue, version chains and notes."""

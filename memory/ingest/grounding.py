@@ -1,0 +1,101 @@
+"""Checks each proposed fact against the turns that it cites."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from erstwhile import limits
+from erstwhile.extractors.protocol import Evidence, ProposedFact
+from erstwhile.index.drafts import is_spoken
+from erstwhile.store.turns import StoredTurn
+from erstwhile.terms import terms
+from erstwhile.text import ERASED, storable
+
+_ALIKE = ["'’‘`", '"“”«»„', "-–—‑"]
+_PATTERN_OF = {mark: f"[{re.escape(marks)}]" for marks in _ALIKE for mark in marks}
+_LEAST_SUPPORT = 0.25
+
+
+@dataclass(frozen=True)
+class Grounded:
+    """A fact, with each quote exactly as its turn has it, in the order of the turns."""
+
+    proposed: ProposedFact
+    quotes: Sequence[tuple[StoredTurn, str]]
+
+    @property
+    def turn(self) -> StoredTurn:
+        """Where it was settled: the last turn quoted, and a person's if there is one."""
+        return max((turn for turn, _ in self.quotes), key=lambda turn: (turn.role == "user", turn.position))
+
+
+def find_quote(quote: str, content: str) -> str | None:
+    """The passage as `content` has it. Case, spacing and the style of quote marks and dashes may differ."""
+    wanted = quote.strip()
+    if not re.search(r"\w", wanted) or len(wanted) > limits.FACT_CHARS:
+        return None
+    for attempt in dict.fromkeys([wanted, wanted.strip("\"“”'.…!?。 ")]):
+        # "500" is no quote of "5000".
+        before = "(?<![A-Za-z0-9])" if attempt[0].isascii() and attempt[0].isalnum() else ""
+        after = "(?![A-Za-z0-9])" if attempt[-1].isascii() and attempt[-1].isalnum() else ""
+        at = content.find(attempt)
+        if at >= 0 and not content[at - 1 : at].isalnum() and not content[at + len(attempt) :][:1].isalnum():
+            return attempt
+        words = (
+            "".join(_PATTERN_OF.get(mark) or re.escape(mark) for mark in word) for word in attempt.split()
+        )
+        if match := re.search(before + r"\s+".join(words) + after, content, re.IGNORECASE):
+            return match[0]
+    return None
+
+
+def is_supported(text: str, *sources: str) -> bool:
+    """A weak model can hang an invention on a real quote. A true fact shares words with its source."""
+    claimed = {term for term in terms(text) if not term.isdigit()} - {"user"}
+    available = {term[:4] for source in sources for term in terms(source)}
+    return sum(term[:4] in available for term in claimed) >= _LEAST_SUPPORT * len(claimed)
+
+
+def ground(
+    proposed: Sequence[ProposedFact], turns: Sequence[StoredTurn], first_new: int
+) -> tuple[list[Grounded], Counter[str]]:
+    """The facts that pass, in the order said, and how many failed for each reason."""
+    numbered = {number: turn for number, turn in enumerate(turns, 1) if is_spoken(turn)}
+    everything = [f"{turn.speaker or ''} {turn.content}" for turn in numbered.values()]
+    grounded: list[Grounded] = []
+    rejected: Counter[str] = Counter()
+    for fact in proposed:
+        located = sorted({found for item in fact.evidence if (found := _locate(item, numbered))})
+        text = _tidy(fact.text)
+        if not text or len(fact.text) > limits.FACT_CHARS:
+            rejected["empty or too long"] += 1
+        elif not located:
+            rejected["quote not found"] += 1
+        elif ERASED in text or any(ERASED in quote for _, quote in located):
+            rejected["quotes erased text"] += 1
+        elif located[-1][0] <= first_new:
+            rejected["quotes only earlier turns"] += 1
+        elif not fact.lifted and not is_supported(text, *everything):
+            rejected["not supported by the conversation"] += 1
+        else:
+            evidence = [Evidence(number, quote) for number, quote in located]
+            rationale = _tidy(fact.rationale or "") or None
+            checked = replace(
+                fact, text=text, topic=_tidy(fact.topic), rationale=rationale, evidence=evidence
+            )
+            grounded.append(Grounded(checked, [(numbered[number], quote) for number, quote in located]))
+    return sorted(grounded, key=lambda fact: fact.turn.position), rejected
+
+
+def _tidy(text: str) -> str:
+    return " ".join(storable("The fact", text[: limits.FACT_CHARS], limits.FACT_CHARS).split())
+
+
+def _locate(evidence: Evidence, numbered: dict[int, StoredTurn]) -> tuple[int, str] | None:
+    """Models miscount turns, so a quote found in another turn is cited from there."""
+    quote = storable("The quote", evidence.quote[: limits.FACT_CHARS + 1], limits.FACT_CHARS + 1)
+    for number in sorted(numbered, key=lambda n: (n != evidence.turn, numbered[n].role != "user", -n)):
+        if found := find_quote(quote, numbered[number].content):
+            return number, found
+    return None

@@ -1,0 +1,1 @@
+"""Hooks into agent frameworks. Import the module for the framework that you use."""

@@ -1,0 +1,1 @@
+"""The read path: lanes, fusion, the token budget and answers."""

@@ -1,0 +1,36 @@
+"""Which passages a search may list. Every lane is cut only after this."""
+
+import numpy as np
+
+from erstwhile.index.mirror import Mask, Mirror
+from erstwhile.retrieval.options import SearchOptions
+from erstwhile.slugs import TURN_WING
+from erstwhile.store import pages
+from erstwhile.store.pages import PageFilter
+from erstwhile.store.passages import STATUSES, Type
+
+
+def in_time(mirror: Mirror, options: SearchOptions) -> Mask:
+    allowed: Mask = mirror.type >= 0
+    if options.as_of is not None:
+        allowed &= (mirror.status != STATUSES.index("retracted")) & (mirror.valid_from <= options.as_of)
+        if not options.include_superseded:
+            allowed &= mirror.valid_to > options.as_of
+    elif not options.include_superseded:
+        allowed &= mirror.status == STATUSES.index("current")
+    if options.since is not None:
+        allowed &= mirror.valid_from >= options.since
+    if options.until is not None:
+        allowed &= mirror.valid_from <= options.until
+    return allowed
+
+
+def listable(mirror: Mirror, options: SearchOptions) -> Mask:
+    allowed = in_time(mirror, options)
+    if options.types:
+        allowed &= np.isin(mirror.type, [Type[name.upper()] for name in options.types])
+    wanted = PageFilter(None, options.kind, options.wing, options.collection, tuple(options.tags))
+    if wanted != PageFilter():
+        is_matching_page = np.isin(mirror.owner_id, pages.matching_ids(mirror.tx, wanted))
+        allowed &= np.where(mirror.type == Type.TURN, wanted == PageFilter(wing=TURN_WING), is_matching_page)
+    return allowed

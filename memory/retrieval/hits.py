@@ -1,0 +1,133 @@
+"""Reads ranked passages back from SQL as hits, and fits them to the token budget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from erstwhile.models import Entry, Hit, Page, Source, describe_entry
+from erstwhile.retrieval.ranking import Ranked
+from erstwhile.store import pages, passages, turns, views
+from erstwhile.store.database import Tx
+from erstwhile.store.passages import Flag, Passage, Type
+from erstwhile.text import estimate_tokens, shorten
+
+_ENTRY_FIELDS = tuple(Entry.model_fields)
+
+
+@dataclass(frozen=True)
+class Found:
+    hit: Hit
+    coverage: float = 1
+    cosine: float = 0
+
+
+def as_hit(page: Page, score: float, **changes: object) -> Hit:
+    return Hit.model_validate(
+        {name: getattr(page, name) for name in _ENTRY_FIELDS} | {"score": round(score, 6), **changes}
+    )
+
+
+def hydrate(tx: Tx, ranked: Sequence[Ranked], limit: int) -> list[Found]:
+    """`ranked` holds more than `limit`, since a turn and a fact that cites it are never both listed."""
+    found: list[Found] = []
+    start = 0
+    while len(found) < limit and start < len(ranked):
+        batch = ranked[start : start + limit - len(found) + 2]
+        stored = passages.by_seq(tx, [entry.passage for entry in batch])
+        shown = [stored[entry.passage] for entry in batch]
+        for entry, passage, page in zip(batch, shown, pages_of(tx, shown), strict=True):
+            explain = {name: round(part, 4) for name, part in entry.lanes.items()} or None
+            found.append(
+                Found(
+                    as_hit(page, entry.score, explain=explain, **excerpt(page, passage)),
+                    entry.coverage,
+                    entry.cosine,
+                )
+            )
+        found, start = without_repeated_turns(found), start + len(batch)
+    return found[:limit]
+
+
+def pages_of(tx: Tx, shown: Sequence[Passage]) -> list[Page]:
+    spoken = turns.turns_by_id(tx, [passage.owner_id for passage in shown if passage.type == Type.TURN])
+    versions = pages.versions_by_id(tx, [passage.owner_id for passage in shown if passage.type != Type.TURN])
+    written = dict(zip(versions, views.to_pages(tx, list(versions.values())), strict=True))
+    return [
+        views.turn_page(tx, spoken[passage.owner_id], passage.text, passage)
+        if passage.type == Type.TURN
+        else written[passage.owner_id]
+        for passage in shown
+    ]
+
+
+def excerpt(page: Page, passage: Passage) -> dict[str, object]:
+    if page.type != "note" or passage.flags == Flag.NAMES:
+        return {}
+    source = Source(
+        quote=passage.text, path=page.sources[0].path, heading=passage.heading or None, line=passage.line
+    )
+    return {"summary": passage.text, "sources": [source]}
+
+
+def without_repeated_turns(found: Sequence[Found]) -> list[Found]:
+    """Of a turn and a fact that cites it, the one ranked higher stays. Ties go to the fact."""
+    kept: list[Found] = []
+    listed_as: dict[tuple[str | None, str | None], str] = {}
+    for entry in found:
+        hit = entry.hit
+        cited = [(source.session_id, source.turn_id) for source in hit.sources if source.turn_id]
+        if hit.type == "turn" and cited[0] in listed_as:
+            continue
+        if hit.type == "fact" and (shown := [turn for turn in cited if listed_as.get(turn) == "turn"]):
+            places = [
+                at
+                for at, other in enumerate(kept)
+                if other.hit.type == "turn" and _turn_of(other.hit) in shown
+            ]
+            if entry.coverage < 0.5 * kept[places[0]].coverage:
+                continue
+            hit.score = kept[places[0]].hit.score
+            kept[places[0]] = entry
+            kept = [other for at, other in enumerate(kept) if at not in places[1:]]
+        else:
+            kept.append(entry)
+        listed_as |= dict.fromkeys(cited, hit.type)
+    return kept
+
+
+def _turn_of(hit: Hit) -> tuple[str | None, str | None]:
+    return hit.sources[0].session_id, hit.sources[0].turn_id
+
+
+def within_budget(hits: Sequence[Hit], budget: int | None) -> list[Hit]:
+    """Each hit costs its line in a prompt. The first that doesn't fit is cut short, and is the last."""
+    if budget is None:
+        return list(hits)
+    kept: list[Hit] = []
+    for hit in hits:
+        cost = estimate_tokens(describe_entry(hit)) + 2
+        if cost <= budget:
+            kept.append(hit)
+            budget -= cost
+            continue
+        room = budget - (cost - estimate_tokens(hit.summary)) - 1
+        if room < 4 and not kept:
+            room = budget  # Too small even for the labels: better the start of the best hit than nothing.
+        if room >= 4 or not kept:
+            kept.append(_cut(hit, room))
+        break
+    return kept
+
+
+def _cut(hit: Hit, tokens: int) -> Hit:
+    summary = hit.summary
+    while estimate_tokens(summary) > tokens and len(summary) > 1:
+        summary = shorten(
+            summary, max(1, min(len(summary) - 1, len(summary) * tokens // estimate_tokens(summary)))
+        )
+    sources = hit.sources
+    if hit.type != "fact":  # Its quote is the passage over again.
+        sources = [
+            source.model_copy(update={"quote": source.quote[: max(1, len(summary) - 1)]})
+            for source in sources
+        ]
+    return hit.model_copy(update={"summary": summary, "sources": sources})

@@ -1,0 +1,94 @@
+"""What a search may be told."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypedDict
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from erstwhile import limits
+from erstwhile.errors import InvalidInputError
+from erstwhile.models import HitType, Kind
+from erstwhile.scope import GLOBAL, Scope
+from erstwhile.settings import describe_invalid
+from erstwhile.text import clean
+from erstwhile.times import When, parse_time, to_micros
+
+Mode = Literal["hybrid", "semantic", "research"]
+DEFAULT_TOKEN_BUDGET = 4096
+
+
+class SearchArguments(TypedDict, total=False):
+    """The keywords of query, search, grep and ask. docs/search.md explains each."""
+
+    namespace: str | None
+    include_global: bool
+    limit: int
+    include_superseded: bool
+    as_of: When | None
+    since: When | None
+    until: When | None
+    types: Sequence[HitType] | None
+    kind: Kind | None
+    wing: str | None
+    collection: str | None
+    tags: Sequence[str] | None
+    token_budget: int | None
+    rerank: bool
+    explain: bool
+    short_query: str | None
+    rephrased_query: str | None
+    expected_answer: str | None
+
+
+def query_text(text: Any) -> str:
+    """The end of an overlong query is ignored: agents pass whole messages."""
+    if not isinstance(text, str):
+        raise InvalidInputError(f"The query must be a string, not {type(text).__name__}.")
+    return clean(text[: limits.QUERY_CHARS]).strip()
+
+
+def _micros(*, end_of_day: bool) -> BeforeValidator:
+    return BeforeValidator(
+        lambda when: None if when is None else to_micros(parse_time(when, end_of_day=end_of_day))
+    )
+
+
+_Text = Annotated[
+    str | None, BeforeValidator(lambda text: None if text is None else query_text(text) or None)
+]
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])
+
+
+class SearchOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    namespace: str | None = None
+    include_global: bool = False
+    limit: int = Field(10, ge=1, le=limits.HITS)
+    include_superseded: bool = False
+    as_of: Annotated[int | None, _micros(end_of_day=True)] = None
+    since: Annotated[int | None, _micros(end_of_day=False)] = None
+    until: Annotated[int | None, _micros(end_of_day=True)] = None
+    types: Annotated[list[HitType], _ONE_OR_MANY] = []
+    kind: Kind | None = None
+    wing: _Text = None
+    collection: _Text = None
+    tags: Annotated[list[str], _ONE_OR_MANY] = []
+    token_budget: int | None = Field(DEFAULT_TOKEN_BUDGET, ge=1)
+    rerank: bool = False
+    explain: bool = False
+    short_query: _Text = None
+    rephrased_query: _Text = None
+    expected_answer: _Text = None
+
+    @classmethod
+    def of(cls, arguments: SearchArguments) -> "SearchOptions":
+        try:
+            return cls.model_validate(arguments)
+        except ValidationError as error:
+            raise InvalidInputError(f"Bad search option {describe_invalid(error)}.") from None
+
+    @property
+    def scopes(self) -> list[Scope]:
+        named = Scope.of(self.namespace)
+        return [named, Scope(GLOBAL)] if self.include_global and named.name != GLOBAL else [named]

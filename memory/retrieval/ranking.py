@@ -1,0 +1,179 @@
+"""Scores a namespace's facts, notes and turns for a query, lane by lane."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from erstwhile.index.embedders import Floats
+from erstwhile.index.mirror import Ints, Mask, Mirror
+from erstwhile.index.vector_index import best
+from erstwhile.retrieval import conversation, evidence, filters, weights, wording
+from erstwhile.retrieval.evidence import Meaning
+from erstwhile.retrieval.fusion import Lanes, fold_turns_into_facts, fuse
+from erstwhile.retrieval.options import SearchOptions
+from erstwhile.store.passages import Flag, Type
+
+_SEEDS = 40
+Nearest = Callable[[Mirror, Floats, Mask, int], Ints]
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    options: SearchOptions
+    strategy: str = "union"
+    use_keywords: bool = True
+    meaning: Meaning | None = None
+
+
+@dataclass(frozen=True)
+class Ranked:
+    passage: int  # The best one of its fact, note or turn.
+    score: float
+    lanes: dict[str, float] = field(default_factory=dict)
+    coverage: float = 0
+    cosine: float = 0
+
+
+def _sizes(mirror: Mirror) -> Ints:
+    return np.bincount(mirror.head[mirror.type >= 0], minlength=mirror.size)
+
+
+def rank(mirror: Mirror, request: Request, nearest: Nearest, count: int) -> list[Ranked]:
+    listable = filters.listable(mirror, request.options)
+    if not listable.any():
+        return []
+    return _Ranking(mirror, request, listable).top(nearest, count)
+
+
+class _Ranking:
+    def __init__(self, mirror: Mirror, request: Request, listable: Mask) -> None:
+        self.mirror, self.request, self.listable = mirror, request, listable
+        self.weights = weights.WEIGHTS
+        # A turn that can't be listed may still lift a fact that can.
+        self.searched = listable.copy()
+        cited = mirror.link[listable & (mirror.type == Type.FACT) & (mirror.link >= 0)]
+        self.searched[cited] |= filters.in_time(mirror, request.options)[cited]
+        self.speakers, topic = wording.speakers_in(mirror, request.text)
+        self.dated = conversation.said_around(mirror, request.text)
+        self.keyword = self.page = self.literal = self.title = np.zeros(mirror.size, np.float32)
+        if request.use_keywords:
+            self._match_words(topic if request.meaning else request.text)
+
+    def _match_words(self, topic: str) -> None:
+        mirror, options = self.mirror, self.request.options
+        extras = [(getattr(options, name), share) for name, share in weights.AGENT_KEYWORDS.items()]
+        matches = evidence.keywords(
+            mirror, [(topic, 1.0), *((text, share) for text, share in extras if text)]
+        )
+        self.keyword, self.page = matches.passage, matches.page
+        self.literal = evidence.literals(mirror, self.request.text, self.searched, self.keyword)
+        self.title = evidence.titles(
+            mirror, [text for text in (self.request.text, options.short_query) if text]
+        )
+
+    def top(self, nearest: Nearest, count: int) -> list[Ranked]:
+        mirror, meaning = self.mirror, self.request.meaning
+        heads = self._candidates(nearest, max(_SEEDS, count))
+        if not len(heads):
+            return []
+        sizes = mirror.derived(_sizes)[heads]
+        starts = np.cumsum(sizes) - sizes
+        seqs = np.repeat(heads - starts, sizes) + np.arange(sizes.sum())
+        close = evidence.closeness(mirror, meaning, seqs)
+
+        def highest(scores: Floats) -> Floats:
+            return np.maximum.reduceat(scores[seqs], starts)
+
+        is_note = mirror.type[heads] == Type.NOTE
+        semantic = highest(close.passage) - weights.MANY_CHUNKS_DISCOUNT * np.log(sizes) * is_note * bool(
+            meaning
+        )
+        own = self._weighted(keyword=highest(self.keyword), semantic=semantic, literal=highest(self.literal))
+        own |= self._weighted(
+            page=self.page[heads] * is_note, centroid=close.centroid[heads], title=self.title[heads]
+        )
+        matched = (own["keyword"] + own["literal"] > 0) | (highest(close.cosine) >= weights.LEAST_SIMILARITY)
+        lanes = Lanes(heads, own, self._context(heads, own), self.listable[heads], matched)
+        scores, parts = fuse(fold_turns_into_facts(mirror, lanes), self.request.strategy)
+        shown = self.keyword[seqs] + self.literal[seqs] + self.weights.semantic * close.passage[seqs]
+        shown[mirror.flags[seqs] == Flag.NAMES] = -np.inf
+        coverage, cosine = highest(self.keyword + self.literal), highest(close.cosine)
+        order = [
+            at
+            for at in np.lexsort((-heads, -mirror.valid_from[heads], -scores))[:count]
+            if scores[at] > -np.inf
+        ]
+        return [
+            Ranked(
+                passage=int(heads[at] + shown[starts[at] : starts[at] + sizes[at]].argmax()),
+                score=float(scores[at]),
+                lanes={name: float(part[at]) for name, part in parts.items() if part[at]}
+                if self.request.options.explain
+                else {},
+                coverage=float(coverage[at]),
+                cosine=float(cosine[at]),
+            )
+            for at in order
+        ]
+
+    def _weighted(self, **lanes: Floats) -> dict[str, Floats]:
+        return {
+            name: (getattr(self.weights, name) * scores).astype(np.float32) for name, scores in lanes.items()
+        }
+
+    def _candidates(self, nearest: Nearest, count: int) -> Ints:
+        """The heads worth scoring in full: the best by words and by meaning, and what stands beside them."""
+        mirror, meaning = self.mirror, self.request.meaning
+        by_words = self.keyword + self.literal + self.page + self.title
+        is_dated = self.dated is not None and meaning is not None and self.dated > 0.3
+        matching = np.flatnonzero(self.searched & ((by_words > 0) | is_dated))
+        promise = by_words[matching] + 0.3 * self._asked_for(matching)
+        found = [self._best_heads(matching, promise, count)]
+        if meaning:
+            found.append(mirror.head[nearest(mirror, meaning.vectors, self.searched, count + count // 2)])
+        heads = np.unique(np.concatenate(found))
+        turns = conversation.turns_of(mirror, heads)
+        wanted = np.zeros(mirror.size + 1, np.bool_)
+        wanted[turns] = True
+        if meaning:
+            wanted[conversation.neighbours_of(mirror, turns)[:3]] = True
+        wanted[-1] = False
+        citing = mirror.head[wanted[mirror.link] & self.listable & (mirror.type == Type.FACT)]
+        return np.unique(
+            np.concatenate([heads, citing, np.flatnonzero(wanted[:-1] & (mirror.type == Type.TURN))])
+        )
+
+    def _best_heads(self, seqs: Ints, promise: Floats, count: int) -> Ints:
+        """Counted in heads, so that one long note's chunks can't take every place."""
+        fetched = 2 * count
+        while len(
+            heads := np.unique(self.mirror.head[seqs[best(promise, fetched)]])
+        ) < count and fetched < len(seqs):
+            fetched *= 2
+        return heads
+
+    def _asked_for(self, seqs: Ints) -> Floats:
+        speaker = conversation.said_by(self.mirror, seqs, self.speakers)
+        return speaker if self.dated is None else speaker + self.dated[seqs]
+
+    def _context(self, heads: Ints, own: dict[str, Floats]) -> dict[str, Floats]:
+        mirror = self.mirror
+        turns = conversation.turns_of(mirror, heads)
+        direct = self.weights.keyword * self.keyword
+        direct[heads] = own["keyword"] + own["semantic"] + own["literal"]
+        direct *= self.searched  # A replaced value lends nothing to the turns around it.
+        is_fact = mirror.type[heads] == Type.FACT
+        # A fact entered directly has no conversation, so it stands in for its own.
+        alone = np.maximum(direct[heads], 0) * (is_fact & (turns < 0))
+        return self._weighted(
+            neighbours=np.where(turns >= 0, conversation.from_neighbours(mirror, turns, direct), alone),
+            session=np.where(turns >= 0, conversation.from_session(mirror, heads, direct), alone),
+            speaker=conversation.said_by(mirror, heads, self.speakers),
+            date=np.zeros(len(heads), np.float32) if self.dated is None else self.dated[heads],
+            when=conversation.tells_when(mirror, np.where(turns >= 0, turns, heads), self.request.text),
+            substance=conversation.substance(mirror, turns),
+            fact=is_fact.astype(np.float32),
+            history=((mirror.status[heads] > 0) & (self.request.options.as_of is None)).astype(np.float32),
+        )

@@ -1,0 +1,192 @@
+"""Runs a search from its text to its hits, going on with fewer lanes when one can't run."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from erstwhile.errors import InvalidInputError, ModelError, StorageError
+from erstwhile.index import embedders
+from erstwhile.index.mirror import Mirror, Mirrors
+from erstwhile.index.vector_index import VectorIndex
+from erstwhile.models import Results
+from erstwhile.retrieval import filters, grep, hits, weights, wording
+from erstwhile.retrieval.evidence import Meaning
+from erstwhile.retrieval.hits import Found
+from erstwhile.retrieval.options import Mode, SearchOptions, query_text
+from erstwhile.retrieval.ranking import Ranked, Request, rank
+from erstwhile.scope import Scope
+from erstwhile.settings import Settings
+from erstwhile.slugs import TURN_WING
+from erstwhile.store import jobs, pages, views
+from erstwhile.store.database import Database
+from erstwhile.store.passages import Type
+
+_RERANKED = 30
+
+
+@dataclass
+class Outcome:
+    found: list[Found] = field(default_factory=list)
+    pending: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+    def results(self, options: SearchOptions) -> Results:
+        best = [entry.hit for entry in self.found[: options.limit]]
+        return Results(hits.within_budget(best, options.token_budget), self.pending, self.warnings)
+
+
+@dataclass(frozen=True)
+class Searcher:
+    database: Database
+    mirrors: Mirrors
+    index: VectorIndex
+    settings: Settings
+
+    def query(self, text: str, mode: Mode, options: SearchOptions) -> Outcome:
+        if mode not in ("hybrid", "semantic", "research"):
+            raise InvalidInputError(f"The mode must be hybrid, semantic or research, not {mode!r}.")
+        text = query_text(text)
+        if exact := self._exact_slug(text, options):
+            return exact
+        request = Request(
+            re.sub(r"^\[\[(.+)\]\]$", r"\1 \g<0>", text), options, self.settings.search_merge_strategy
+        )
+        outcome = self._ranked(replace(request, use_keywords=mode == "hybrid"), with_meaning=True)
+        if mode == "research" and text:
+            exact_texts = dict.fromkeys(
+                [text.strip("\"'"), *wording.literals_in(text), *re.findall(r"\w[\w./-]*\d[\w./-]*\w", text)]
+            )
+            grepped = [
+                self.grep(each, False, None, True, options).found for each in list(exact_texts)[:5] if each
+            ]
+            outcome.found = _side_by_side([*grepped, outcome.found])
+        return outcome
+
+    def search(self, text: str, options: SearchOptions) -> Outcome:
+        return self._ranked(Request(query_text(text), options), with_meaning=False)
+
+    def grep(
+        self, pattern: str, is_regex: bool, glob: str | None, ignore_case: bool, options: SearchOptions
+    ) -> Outcome:
+        # Space around a pattern is part of it.
+        pattern = query_text(f"<{pattern}>")[1:-1] if isinstance(pattern, str) else query_text(pattern)
+        glob = query_text(glob) if glob else None
+        compiled = grep.compile_pattern(pattern, is_regex=is_regex, ignore_case=ignore_case)
+        fragment = "" if is_regex or ignore_case else pattern
+        outcome = Outcome()
+        for scope in options.scopes if pattern or glob else ():
+            self._collect(outcome, scope, lambda mirror: grep.grep(mirror, compiled, fragment, glob, options))
+        return outcome
+
+    def _collect(self, outcome: Outcome, scope: Scope, find: Callable[[Mirror], list[Found]]) -> None:
+        with self.mirrors.reading(scope) as mirror:
+            outcome.found += find(mirror)
+            outcome.pending += jobs.pending_turns(mirror.tx)
+
+    def _exact_slug(self, text: str, options: SearchOptions) -> Outcome | None:
+        link = re.fullmatch(r"\[\[([^\[\]|]+?)(?:\|[^\[\]]*)?\]\]", text)
+        slug = link[1].strip() if link else text
+        for scope in options.scopes if len(slug) < 600 else ():
+            with self.database.reading(scope) as tx:
+                chain = pages.history(tx, slug) or (pages.history(tx, slug.partition("#")[0]) if link else [])
+                if not chain and slug.startswith(f"{TURN_WING}/") and (turn := views.find_page(tx, slug)):
+                    is_wanted = turn.status == "current" or options.include_superseded
+                    return Outcome(
+                        [Found(hits.as_hit(turn, 1.0))] if is_wanted else [], jobs.pending_turns(tx)
+                    )
+            if chain:
+                outcome = Outcome()
+                self._collect(outcome, scope, partial(_versions_of, slug=chain[0].slug, options=options))
+                if outcome.found or link:
+                    return outcome
+        return None
+
+    def _ranked(self, request: Request, *, with_meaning: bool) -> Outcome:
+        outcome, options = Outcome(), request.options
+        count = max(options.limit, _RERANKED) if options.rerank else options.limit
+        for scope in options.scopes if request.text else ():
+            try:
+                meaning = self._meaning(scope, request, outcome) if with_meaning else None
+                self._rank_in(scope, replace(request, meaning=meaning), count, outcome)
+            except (ModelError, StorageError) as error:
+                if not with_meaning:
+                    raise
+                outcome.warnings.append(f"Keyword results only. {error}")
+                self._rank_in(scope, replace(request, use_keywords=True), count, outcome)
+            with suppress(StorageError):
+                self.index.repair_if_lagging(scope)
+        outcome.found.sort(key=lambda entry: -entry.hit.score)
+        if options.rerank and outcome.found:
+            self._rerank(request.text, outcome)
+        return outcome
+
+    def _rank_in(self, scope: Scope, request: Request, count: int, outcome: Outcome) -> None:
+        def find(mirror: Mirror) -> list[Found]:
+            ranked: list[Ranked] = rank(mirror, request, self.index.nearest, 2 * count + 5)
+            return hits.hydrate(mirror.tx, ranked, count)
+
+        self._collect(outcome, scope, find)
+
+    def _meaning(self, scope: Scope, request: Request, outcome: Outcome) -> Meaning | None:
+        spaces = self.database.spaces(scope)
+        if not spaces or not spaces[0].passage_count:
+            return None
+        extras = [(getattr(request.options, name), share) for name, share in weights.AGENT_VECTORS.items()]
+        texts, shares = zip(
+            (request.text, 1.0), *((text, share) for text, share in extras if text), strict=True
+        )
+        vectors = self.index.embed(spaces[0], texts, as_query=True)
+        try:
+            waiting = self.index.embed_if_cheap(spaces[0])
+        except StorageError:  # A folder that is full or read-only can still be searched.
+            waiting = spaces[0].passage_count - spaces[0].embedded_count
+        if waiting:
+            outcome.warnings.append(
+                f"{waiting:,} passages can be found only by keyword until `erstwhile process` has run."
+            )
+        return Meaning(vectors, np.array(shares, np.float32) / sum(shares))
+
+    def _rerank(self, text: str, outcome: Outcome) -> None:
+        """The cross-encoder sees one passage and none of its context, so it gets half the say."""
+        top = outcome.found[:_RERANKED]
+        passages = [f"{entry.hit.title}: {entry.hit.summary}" for entry in top]
+        try:
+            scores = np.array(embedders.rerank_scores(self.settings.rerank_model, text, passages))
+        except ModelError as error:
+            outcome.warnings.append(f"Not reranked. {error}")
+            return
+        spread = float(np.std([entry.hit.score for entry in top])) or 1.0
+        for entry, bonus in zip(top, (scores - scores.min()) / (scores.std() or 1) * spread, strict=True):
+            entry.hit.score = round(entry.hit.score + float(bonus), 6)
+            if entry.hit.explain is not None:
+                entry.hit.explain["rerank"] = round(float(bonus), 4)
+        outcome.found.sort(key=lambda entry: -entry.hit.score)
+
+
+def _versions_of(mirror: Mirror, slug: str, options: SearchOptions) -> list[Found]:
+    allowed = set(mirror.owner_id[filters.listable(mirror, options) & (mirror.type != Type.TURN)].tolist())
+    versions = [version for version in reversed(pages.history(mirror.tx, slug)) if version.id in allowed]
+    versions.sort(key=lambda version: version.status != "current")
+    explain = {"slug": 1.0} if options.explain else None
+    return [
+        Found(hits.as_hit(page, 1.0, explain=explain))
+        for page in views.to_pages(mirror.tx, versions[: options.limit])
+    ]
+
+
+def _side_by_side(rankings: list[list[Found]]) -> list[Found]:
+    """The union of the lists, by reciprocal rank."""
+    merged: dict[tuple[str | None, str, int], Found] = {}
+    for ranking in rankings:
+        for place, entry in enumerate(ranking, 1):
+            key, share = (
+                (entry.hit.namespace, entry.hit.slug, entry.hit.version),
+                1 / (weights.RRF_OFFSET + place),
+            )
+            earlier = merged[key].hit.score if key in merged else 0
+            merged.setdefault(key, entry).hit.score = round(earlier + share, 6)
+    return hits.without_repeated_turns(sorted(merged.values(), key=lambda entry: -entry.hit.score))

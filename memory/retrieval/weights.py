@@ -1,0 +1,39 @@
+"""Every ranking weight. One set serves conversations and notes, in every language."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Weights:
+    # Evidence from the passage itself.
+    keyword: float = 1.0
+    semantic: float = 0.15
+    literal: float = 0.8
+    # From the rest of a note.
+    page: float = 1.0
+    centroid: float = 0.1
+    title: float = 0.5
+    # From the conversation around a turn, as shares of those turns' own evidence.
+    neighbours: float = 0.3
+    session: float = 0.4
+    # What the query asks for.
+    speaker: float = 0.4
+    date: float = 0.8
+    when: float = 0.2
+    # Whatever the query.
+    substance: float = 0.15
+    fact: float = 0.05
+    history: float = -0.15
+
+
+WEIGHTS = Weights()
+
+# The turn two before, the one before, the one after and the one two after.
+NEIGHBOUR_SHARES = (0.5, 0.6, 0.5, 0.3)
+QUESTION_SHARE = 0.7  # More for the turn before, if it asked something.
+QUESTION_DISCOUNT = 0.15
+MANY_CHUNKS_DISCOUNT = 0.15  # Standard deviations for each factor of e in a note's chunks.
+AGENT_KEYWORDS = {"short_query": 1.0, "rephrased_query": 0.5, "expected_answer": 0.5}
+AGENT_VECTORS = {"rephrased_query": 1.0, "expected_answer": 1.0}
+LEAST_SIMILARITY = 0.15
+RRF_OFFSET = 60

@@ -1,0 +1,1 @@
+"""MCP, REST and the web page: thin adapters over Memory."""

@@ -1,0 +1,1 @@
+"""Erasing, checking, exporting and importing."""

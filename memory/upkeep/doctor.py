@@ -1,0 +1,255 @@
+"""Checks the store from its pages up to its indexes, and repairs what can be derived again."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from erstwhile.errors import ErstwhileError, StorageError
+from erstwhile.index.drafts import index_turn, index_version, is_spoken
+from erstwhile.ingest.grounding import find_quote
+from erstwhile.ingest.ledger import Ledger
+from erstwhile.ingest.standing import refresh_turns
+from erstwhile.models import Problem
+from erstwhile.scope import Scope
+from erstwhile.services import Services
+from erstwhile.store import erasure, pages, passages, turns, vectors
+from erstwhile.store.database import Tx
+from erstwhile.store.pages import Cite, Version
+from erstwhile.store.passages import STATUSES, Type, Writer
+from erstwhile.terms import terms
+from erstwhile.upkeep.erase import finish_erasures
+
+Repair = Callable[[], object]
+Finding = tuple[str, Repair | None]
+
+
+@dataclass(frozen=True)
+class Doctor:
+    services: Services
+    fix: bool
+
+    def examine(self, scope: Scope | None) -> list[Problem]:
+        problems = []
+        for name, check in (
+            ("database", self._database),
+            ("erasure", self._erasure),
+            ("permissions", self._permissions),
+        ):
+            problems += self._run(name, None, check)
+        checks = {
+            "chains": self._chains,
+            "quotes": self._quotes,
+            "keywords": self._keywords,
+            "vectors": self._vectors,
+        }
+        for each in (Scope(space.name) for space in self.services.database.spaces(scope)):
+            for name, scoped_check in checks.items():
+                problems += self._run(name, each, partial(scoped_check, each))
+        return problems
+
+    def _run(self, name: Any, scope: Scope | None, check: Callable[[], Iterator[Finding]]) -> list[Problem]:
+        """A problem counts as fixed only if the check no longer finds it."""
+
+        def findings() -> list[Finding]:
+            try:
+                return list(check())
+            except ErstwhileError as error:
+                return [(str(error), None)]
+
+        found = left = findings()
+        if self.fix and found:
+            for _, repair in found:
+                with suppress(ErstwhileError, OSError):
+                    if repair:
+                        repair()
+            left = findings()
+        remaining = [message for message, _ in left]
+        messages = dict.fromkeys([*(message for message, _ in found), *remaining])
+        return [
+            Problem(check=name, namespace=scope and scope.name, message=m, fixed=m not in remaining)
+            for m in messages
+        ]
+
+    def _writing(self, scope: Scope, change: Callable[[Tx], object]) -> Repair:
+        def repair() -> None:
+            with self.services.database.writing(scope, create=False) as tx:
+                change(tx)
+
+        return repair
+
+    def _database(self) -> Iterator[Finding]:
+        database = self.services.database
+
+        def rebuild() -> None:
+            with database.guarded():
+                database.dialect.rebuild_indexes()
+
+        with database.guarded():
+            faults = database.dialect.damage()
+        for fault in faults:
+            yield f"The database is damaged: {fault}. If that can't be fixed, restore an export.", rebuild
+
+    def _erasure(self) -> Iterator[Finding]:
+        with self.services.database.transaction() as connection:
+            unfinished = erasure.pending_scrubs(connection)
+        if unfinished:
+            yield (
+                "An erasure was interrupted, and its bytes may remain.",
+                partial(finish_erasures, self.services),
+            )
+
+    def _permissions(self) -> Iterator[Finding]:
+        home = self.services.home
+        if os.name == "posix" and self.services.database.dialect.file and home.stat().st_mode & 0o077:
+            yield f"Other users can list the data folder {home}.", partial(home.chmod, 0o700)
+
+    def _chains(self, scope: Scope) -> Iterator[Finding]:
+        with self.services.database.reading(scope) as tx:
+            versions = {version.id: version for version in pages.all_versions(tx)}
+        newest_current = {
+            v.page_id: v
+            for v in sorted(versions.values(), key=lambda v: v.valid_from)
+            if v.status == "current"
+        }
+        for version in versions.values():
+            successor = versions.get(version.successor_id or 0)
+            if version.status == "current" and newest_current[version.page_id] is not version:
+                fault, successor = "is current beside a later version", newest_current[version.page_id]
+            elif version.status == "current" and (version.valid_to is not None or version.successor_id):
+                fault, successor = "is current, yet has an end", None
+            elif version.status != "current" and (
+                version.valid_to is None or version.valid_to < version.valid_from
+            ):
+                fault = f"is {version.status}, yet has no proper end"
+            elif version.successor_id and successor in (None, version):
+                fault, successor = "names a successor that doesn't exist", None
+            else:
+                continue
+            yield (
+                f"{version.reference} {fault}.",
+                self._writing(scope, partial(_mend_version, version, successor)),
+            )
+
+    def _quotes(self, scope: Scope) -> Iterator[Finding]:
+        with self.services.database.reading(scope) as tx:
+            facts = {version.id: version for version in pages.all_versions(tx) if version.type == "fact"}
+            cites = pages.cites_of(tx, facts)
+            cited = turns.turns_by_id(tx, {cite.turn_id for cite in cites if cite.turn_id})
+        for cite in cites:
+            content = cited[cite.turn_id].content if cite.turn_id in cited else ""
+            if cite.turn_id and cite.quote not in content:
+                message = f"A quote of {facts[cite.version_id].reference} is not in the turn that it cites."
+                yield message, self._writing(scope, partial(_mend_quote, cite, content))
+        for version_id in facts.keys() - {cite.version_id for cite in cites}:
+            yield (
+                f"{facts[version_id].reference} has no source.",
+                self._writing(scope, partial(_mark_unsourced, facts[version_id])),
+            )
+
+    def _keywords(self, scope: Scope) -> Iterator[Finding]:
+        with self.services.database.reading(scope) as tx:
+            expected = {
+                (Type[v.type.upper()].value, v.id): STATUSES.index(v.status) for v in pages.all_versions(tx)
+            }
+            expected |= {(Type.TURN.value, turn.id): -1 for turn in turns.all_turns(tx) if is_spoken(turn)}
+            counts, indexed, wrong = passages.posting_counts(tx), set(), 0
+            for passage in passages.all_passages(tx):
+                indexed.add((passage.type, passage.owner_id))
+                is_right = expected.get((passage.type, passage.owner_id)) in (-1, passage.status)
+                wrong += not is_right or counts.pop(passage.seq, 0) < len(set(terms(passage.text)))
+            wrong += len(expected.keys() - indexed) + len(counts) + (not passages.vocabulary_is_whole(tx))
+            epoch = tx.space.epoch
+
+        def rebuild() -> None:
+            self._writing(scope, rebuild_index)()
+            self.services.index.chroma.drop(epoch)
+            self._fill_vectors(scope)
+
+        if wrong:
+            yield f"The keyword index of {scope} is wrong or incomplete in {wrong:,} places.", rebuild
+
+    def _vectors(self, scope: Scope) -> Iterator[Finding]:
+        index = self.services.index
+        with self.services.database.reading(scope) as tx:
+            space, sizes = tx.space, vectors.sizes(tx)
+            due = {passage.seq for passage in passages.all_passages(tx) if passage.seq < space.embedded_count}
+
+        def embed_afresh() -> None:
+            index.forget_vectors(space)
+            self._fill_vectors(scope)
+
+        def copy_afresh() -> None:
+            index.chroma.drop(space.epoch)
+            index.publish(scope)
+
+        if mismatch := index.mismatch(space):
+            yield mismatch, embed_afresh
+        elif sizes.keys() != due or len(Counter(sizes.values())) > 1:
+            yield f"Some of the vectors of {scope} are missing or damaged in the database.", embed_afresh
+        else:
+            try:
+                copied = {
+                    seq
+                    for seq in index.chroma.numbers(space.epoch)
+                    if seq < space.embedded_count or seq >= space.passage_count
+                }
+            except StorageError as error:
+                yield str(error), copy_afresh
+                return
+            if copied != due:
+                yield (
+                    f"Chroma's copy of {scope} differs from the database by {len(copied ^ due):,} vectors.",
+                    copy_afresh,
+                )
+
+    def _fill_vectors(self, scope: Scope) -> None:
+        self.services.index.embed_pending(scope)
+        self.services.index.publish(scope)
+
+
+def _mend_version(version: Version, successor: Version | None, tx: Tx) -> None:
+    if version.status == "current" and not successor:
+        Ledger(tx).set_standing(version, "current", None, None, None)
+    else:
+        ending = version.ending or ("withdrawn" if version.status == "retracted" else "replaced")
+        Ledger(tx).end(version, ending, successor.valid_from if successor else version.valid_to, successor)
+
+
+def _mend_quote(cite: Cite, content: str, tx: Tx) -> None:
+    """The fact is kept, but no longer claims a source that doesn't bear it out."""
+    if found := find_quote(cite.quote, content):
+        erasure.rewrite_cite(tx, cite.id, quote=found)
+    else:
+        erasure.rewrite_cite(
+            tx, cite.id, turn_id=None, label="unchecked: not found in the turn that it cited"
+        )
+
+
+def _mark_unsourced(fact: Version, tx: Tx) -> None:
+    pages.add_cites(
+        tx, fact.id, [Cite(fact.content, fact.valid_from, label="unchecked: its source was lost")]
+    )
+
+
+def rebuild_index(tx: Tx) -> None:
+    """Makes every passage again from the turns and versions."""
+    erasure.delete_index(tx)
+    tx.space.start_epoch()
+    versions = pages.all_versions(tx)
+    with Writer(tx) as writer:
+        for session in turns.all_sessions(tx):
+            session.last_passage = None
+            for turn in turns.turn_range(tx, session.id):
+                turns.update_turn(
+                    tx, turn.id, first_passage=tx.space.passage_count if is_spoken(turn) else None
+                )
+                index_turn(writer, session, turn)
+            turns.save_session(tx, session)
+        for version in versions:
+            index_version(writer, version, pages.cites_of(tx, [version.id]))
+    ended = pages.cites_of(tx, [version.id for version in versions if version.status != "current"])
+    refresh_turns(tx, [cite.turn_id for cite in ended if cite.turn_id])

@@ -1,0 +1,183 @@
+"""Erasure. The rows go in one transaction; then their bytes are wiped, after a crash if need be."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from erstwhile.errors import InvalidInputError, NotFoundError
+from erstwhile.index.drafts import index_turn, index_version, is_spoken
+from erstwhile.ingest.ledger import MANUAL, Ledger
+from erstwhile.ingest.standing import refresh_turns
+from erstwhile.models import EraseReport
+from erstwhile.scope import Scope
+from erstwhile.services import Services
+from erstwhile.slugs import check_slug, slug_for, title_of
+from erstwhile.store import erasure, pages, turns, views
+from erstwhile.store.database import Tx
+from erstwhile.store.pages import Version
+from erstwhile.store.passages import Type, Writer
+from erstwhile.store.turns import StoredSession, StoredTurn
+from erstwhile.terms import terms, topic_words
+from erstwhile.upkeep.redaction import redact_sources
+
+
+class _DryRun(Exception):
+    """Rolls the erasure back, so a dry run counts exactly what a real one would remove."""
+
+
+@dataclass
+class _Loss:
+    versions: dict[int, Version] = field(default_factory=dict)
+    session: StoredSession | None = None
+    turns: list[StoredTurn] = field(default_factory=list)
+    redacted: list[StoredTurn] = field(default_factory=list)
+    touched: set[int] = field(default_factory=set)  # Versions that stay, but whose sources changed.
+
+
+def erase(
+    services: Services, scope: Scope, session_id: str | None, slug: str | None, *, dry_run: bool
+) -> EraseReport:
+    if session_id is not None and slug is not None:
+        raise InvalidInputError("Erase a session or a page, not both at once.")
+    finish_erasures(services)
+    report = EraseReport(dry_run=dry_run)
+    with suppress(_DryRun), services.database.writing(scope, create=False) as tx:
+        if not tx.exists:
+            raise NotFoundError(f"There is nothing in {scope}.")
+        erasure.note_scrub(tx)
+        if session_id is None and slug is None:
+            counts = erasure.delete_namespace(tx)
+            report = report.model_copy(
+                update={name: counts[name] for name in ("sessions", "turns", "pages", "versions")}
+            )
+        else:
+            _remove(
+                tx,
+                _session_loss(tx, session_id) if session_id is not None else _page_loss(tx, slug or ""),
+                report,
+            )
+        if dry_run:
+            raise _DryRun
+    finish_erasures(services)
+    return report
+
+
+def finish_erasures(services: Services) -> None:
+    database = services.database
+    with database.transaction() as connection:
+        epochs = erasure.pending_scrubs(connection)
+    if epochs:
+        services.mirrors.clear()
+        with database.guarded():
+            database.dialect.scrub()
+        services.index.chroma.purge(epochs)
+        with database.transaction(write=True) as connection:
+            erasure.finish_scrubs(connection, epochs)
+
+
+def _session_loss(tx: Tx, session_id: str) -> _Loss:
+    session = turns.existing_session(tx, session_id)
+    gone = turns.turn_range(tx, session.id)
+    cites = pages.cites_in(tx, [turn.id for turn in gone])
+    pages.remove_cites(tx, cites)
+    citing = {cite.version_id for cite in cites}
+    still_held = {cite.version_id for cite in pages.cites_of(tx, citing)}
+    return _Loss(pages.versions_by_id(tx, citing - still_held), session, gone, touched=still_held)
+
+
+def _page_loss(tx: Tx, slug: str) -> _Loss:
+    doomed = {version.id: version for version in views.existing_history(tx, check_slug(slug))}
+    # Restoring leaves a record of a moved fact on its old page.
+    records = [version for version in pages.all_versions(tx) if version.ending == "relocated"]
+    while more := {v.id: v for v in records if v.successor_id in doomed and v.id not in doomed}:
+        doomed |= more
+    redacted, touched = redact_sources(tx, doomed)
+    return _Loss(doomed, redacted=redacted, touched=touched)
+
+
+def _remove(tx: Tx, loss: _Loss, report: EraseReport) -> None:
+    survivors = [version for version in pages.all_versions(tx) if version.id not in loss.versions]
+    report.pages = erasure.delete_versions(tx, loss.versions.keys())
+    if loss.session:
+        erasure.delete_session(tx, loss.session.id)
+    bereft = {version.page_id for version in loss.versions.values()}
+    rewritten = [version for version in survivors if version.id in loss.touched or version.page_id in bereft]
+    _forget_labels(tx, rewritten, loss)
+    erasure.delete_passages(
+        tx,
+        {
+            Type.TURN: [turn.id for turn in (*loss.turns, *loss.redacted)],
+            Type.FACT: [v.id for v in (*loss.versions.values(), *rewritten) if v.type == "fact"],
+            Type.NOTE: [v.id for v in loss.versions.values() if v.type == "note"],
+        },
+    )
+    _index_again(tx, loss.redacted, pages.versions_by_id(tx, [version.id for version in rewritten]).values())
+    _mend_chains(tx, survivors, loss)
+    report.sessions, report.turns = int(bool(loss.session)), len(loss.turns)
+    report.redacted_turns, report.versions = len(loss.redacted), len(loss.versions)
+
+
+def _forget_labels(tx: Tx, versions: list[Version], loss: _Loss) -> None:
+    """A surviving version's reasons and its page's name may have been made from erased words."""
+    erased = set(terms(" ".join(each.content for each in (*loss.versions.values(), *loss.turns))))
+    for slug in dict.fromkeys(version.slug for version in versions):
+        chain = pages.history(tx, slug)
+        quotes = [cite.quote for cite in pages.cites_of(tx, [version.id for version in chain])]
+        secret = erased - set(terms(" ".join([*quotes, *(version.content for version in chain)])))
+        named_by_caller = any(version.number == 1 and version.extractor == MANUAL for version in chain)
+        if secret & set(terms(title_of(slug))) and not named_by_caller:
+            slug = pages.free_slug(tx, slug_for(chain[-1].kind or "fact", topic_words(chain[-1].content)))
+            erasure.rename_page(tx, chain[0].page_id, slug)
+        for version in chain:
+            leaking = [
+                name for name in ("reason", "rationale") if secret & set(terms(getattr(version, name) or ""))
+            ]
+            erasure.rewrite_version(tx, version.id, title=title_of(slug), **dict.fromkeys(leaking))
+    for first, second, reason in pages.open_conflicts(tx, [version.id for version in versions]):
+        if reason:
+            pages.remove_conflict(tx, first, second)
+            pages.add_conflict(tx, first, second, None)
+
+
+def _index_again(tx: Tx, redacted: list[StoredTurn], versions: Iterable[Version]) -> None:
+    for turn in sorted(filter(is_spoken, redacted), key=lambda turn: turn.position):
+        session = turns.existing_session(tx, turn.session_name)
+        before = turns.turn_range(tx, turn.session_id, turn.position - 1, turn.position)
+        head = tx.space.passage_count
+        with Writer(tx) as writer:
+            index_turn(
+                writer, replace(session, last_passage=before[0].first_passage if before else None), turn
+            )
+        turns.update_turn(tx, turn.id, first_passage=head)
+        if turn.first_passage is not None:
+            erasure.relink(tx, turn.first_passage, head)
+        if session.last_passage == turn.first_passage:
+            turns.save_session(tx, replace(session, last_passage=head))
+    with Writer(tx) as writer:
+        for version in versions:
+            index_version(writer, version, pages.cites_of(tx, [version.id]))
+    near = [
+        other.id
+        for turn in redacted
+        for other in turns.turn_range(tx, turn.session_id, turn.position - 6, turn.position + 1)
+    ]
+    refresh_turns(tx, near)
+
+
+def _mend_chains(tx: Tx, survivors: list[Version], loss: _Loss) -> None:
+    """It is as if the erased session had never been: what it replaced is current again."""
+    for version in survivors:
+        last = loss.versions.get(version.successor_id or 0)
+        if not last:
+            continue
+        seen = {last.id}
+        while last.successor_id in loss.versions and last.successor_id not in seen:
+            last = loss.versions[last.successor_id or 0]
+            seen.add(last.id)
+        slug = pages.versions_by_id(tx, [version.id])[version.id].slug
+        is_vacant = all(other.status != "current" for other in pages.history(tx, slug))
+        if loss.session and last.status == "current" and version.status == "superseded" and is_vacant:
+            Ledger(tx).set_standing(version, "current", None, None, None)
+        else:
+            until = last.valid_to if last.status == "superseded" == version.status else version.valid_to
+            Ledger(tx).set_standing(version, version.status, until, last.successor_id, version.ending)

@@ -1,0 +1,215 @@
+"""Imports an export, or mem0's memories. The whole file goes in, in one transaction, or none of it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+
+from pydantic import ValidationError
+
+from erstwhile.errors import InvalidInputError
+from erstwhile.index.drafts import index_version
+from erstwhile.index.markdown import parse_note
+from erstwhile.ingest.capture import store_turn
+from erstwhile.ingest.notes import note_details
+from erstwhile.ingest.standing import refresh_turns
+from erstwhile.models import TransferReport
+from erstwhile.scope import Scope
+from erstwhile.settings import describe_invalid
+from erstwhile.store import collections, jobs, pages, turns
+from erstwhile.store.database import Database, Tx
+from erstwhile.store.pages import Cite, Version
+from erstwhile.store.passages import Writer
+from erstwhile.store.turns import StoredSession, StoredTurn
+from erstwhile.times import offset_minutes, to_micros
+from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.model import clean_metadata
+from erstwhile.transcripts.records import dig, records
+from erstwhile.upkeep import archive, mem0
+
+
+def import_document(
+    database: Database, document: Document, into: Scope | None, *, trust_paths: bool
+) -> TransferReport:
+    """Without `trust_paths`, nothing in the file can make this machine read a folder or load a model."""
+    with document.named_in_errors():
+        values = (record.value for record in records(document))
+        first = next(values, None)
+        if dig(first, "type") != "erstwhile-export":
+            return mem0.import_memories(database, chain([first], values), into)
+        if isinstance(version := dig(first, "version"), int) and version > archive.VERSION:
+            raise InvalidInputError(
+                f"It has export format {version}, from a newer Erstwhile. Upgrade to read it."
+            )
+        lines = (_parsed(value) for value in chain([first], values))
+        return _import_lines(database, lines, into, trust_paths)
+
+
+def _parsed(value: object) -> archive.Line:
+    try:
+        return archive.LINE.validate_python(value)
+    except ValidationError as error:
+        raise InvalidInputError(f"Not a line of an export ({describe_invalid(error)}).") from None
+
+
+def _import_lines(
+    database: Database, lines: Iterator[archive.Line], into: Scope | None, trust_paths: bool
+) -> TransferReport:
+    header, report = next(lines), TransferReport()
+    assert isinstance(header, archive.Header)
+    if into and len(header.namespaces) > 1 and into.name not in header.namespaces:
+        raise InvalidInputError(
+            f"It holds several namespaces, and {into.name!r} is not one. They are never merged."
+        )
+    loader = None
+    with database.transaction(write=True) as connection, ExitStack() as namespace:
+        for line in lines:
+            if isinstance(line, archive.NamespaceLine | archive.End):
+                if loader:
+                    loader.finish()
+                namespace.close()
+                if isinstance(line, archive.End):
+                    return report
+                if line.name not in header.namespaces:
+                    raise InvalidInputError("A namespace isn't among those that the first line lists.")
+                scope = into if into and len(header.namespaces) == 1 else Scope.of(line.name)
+                is_wanted = into in (None, scope)
+                tx = (
+                    namespace.enter_context(database.bind_writer(connection, scope, True))
+                    if is_wanted
+                    else None
+                )
+                loader = _Loader(tx, trust_paths) if tx else None
+            if loader and loader.add(line):
+                archive.tally(report, line)
+        raise InvalidInputError("The export is cut short: its last line is missing.")
+
+
+class _Loader:
+    """Loads one namespace. What it already holds is skipped; what it holds differently is refused."""
+
+    def __init__(self, tx: Tx, trust_paths: bool) -> None:
+        self._tx, self._trust_paths, self._writer = tx, trust_paths, Writer(tx)
+        self._session: StoredSession | None = None
+        self._pending: list[tuple[int, int]] = []
+        self._held: dict[str, str] = {}
+        self._was_held = 0
+        self._by_reference: dict[str, int] = {}
+        self._added: list[tuple[Version, str | None]] = []
+
+    def add(self, line: archive.Line) -> bool:
+        """Whether the line was new."""
+        if isinstance(line, archive.TurnLine):
+            return self._add_turn(line)
+        self._close_session()
+        if isinstance(line, archive.PageLine):
+            return self._add_page(line)
+        if isinstance(line, archive.SessionLine):
+            self._open_session(line)
+        elif isinstance(line, archive.ConflictLine):
+            first, second = self._resolve(line.first), self._resolve(line.second)
+            pages.remove_conflict(self._tx, first, second)
+            pages.add_conflict(self._tx, first, second, line.reason)
+        elif isinstance(line, archive.CollectionLine) and self._trust_paths:
+            collections.save(self._tx, line.name, line.path, line.chunk_by)
+        elif isinstance(line, archive.NamespaceLine) and self._trust_paths:
+            self._tx.space.embedding_model = self._tx.space.embedding_model or line.embedding_model
+        return True
+
+    def finish(self) -> None:
+        self._close_session()
+        self._writer.flush()
+        for version, successor in self._added:
+            if successor:
+                version.successor_id = self._resolve(successor)
+                pages.save_standing(self._tx, version)
+        ended = pages.cites_of(
+            self._tx, [version.id for version, _ in self._added if version.status != "current"]
+        )
+        refresh_turns(self._tx, [cite.turn_id for cite in ended if cite.turn_id])
+
+    def _open_session(self, line: archive.SessionLine) -> None:
+        session = turns.find_session(self._tx, line.session_id) or turns.add_session(
+            self._tx, line.session_id
+        )
+        session.origin, session.opening = session.origin or line.origin, session.opening or line.opening
+        self._session, self._pending, self._was_held = session, line.pending, session.turn_count
+        self._held = turns.fingerprints(self._tx, session.id)
+
+    def _close_session(self) -> None:
+        if session := self._session:
+            turns.save_session(self._tx, session)
+            for start, stop in self._pending:
+                start, stop = max(start, self._was_held), min(stop, session.turn_count)
+                if start < stop:
+                    jobs.enqueue(self._tx, turns.turn_range(self._tx, session.id, start, start + 1)[0], stop)
+        self._session = None
+
+    def _add_turn(self, line: archive.TurnLine) -> bool:
+        if not self._session:
+            raise InvalidInputError("A turn comes before any session.")
+        if line.turn_id in self._held:
+            if self._held[line.turn_id] != line.fingerprint:
+                raise InvalidInputError(
+                    f"Session {self._session.name!r} exists with other turns. Import into a new namespace."
+                )
+            return False
+        self._held[line.turn_id] = line.fingerprint
+        turn = StoredTurn(
+            name=line.turn_id,
+            said_at=to_micros(line.timestamp),
+            utc_offset=offset_minutes(line.timestamp),
+            extra=clean_metadata(line.metadata),
+            **line.model_dump(include={"role", "speaker", "content", "fingerprint"}),
+        )
+        store_turn(self._tx, self._writer, self._session, turn)
+        return True
+
+    def _add_page(self, line: archive.PageLine) -> bool:
+        numbers = {entry.number for entry in line.versions}
+        if len(numbers) < len(line.versions) or sum(entry.status == "current" for entry in line.versions) > 1:
+            raise InvalidInputError(f"{line.slug} has two current versions, or two of one number.")
+        if held := pages.history(self._tx, line.slug):
+            if not {(e.number, e.digest) for e in line.versions} <= {(v.number, v.digest) for v in held}:
+                raise InvalidInputError(
+                    f"The page {line.slug} exists with other versions. Import into a new namespace."
+                )
+            self._by_reference |= {version.reference: version.id for version in held}
+            return False
+        page_id = pages.add_page(self._tx, line.slug, line.page_type)
+        for entry in line.versions:
+            note = parse_note(entry.content, entry.chunk_by) if line.page_type == "note" else None
+            version = Version(
+                page_id=page_id,
+                slug=line.slug,
+                type=line.page_type,
+                details=note_details(note, entry.chunk_by, entry.origin)
+                if note
+                else {"lifted": True}
+                if entry.lifted
+                else {},
+                valid_from=to_micros(entry.valid_from),
+                valid_to=entry.valid_to and to_micros(entry.valid_to),
+                **{name: getattr(entry, name) for name in archive.PLAIN_FIELDS},
+            )
+            cites = [self._cite(source, version) for source in entry.sources]
+            pages.add_version(self._tx, version)
+            pages.add_cites(self._tx, version.id, cites)
+            index_version(self._writer, version, cites, note)
+            self._by_reference[version.reference] = version.id
+            version.content = ""  # Only its standing is needed from here on.
+            self._added.append((version, entry.superseded_by))
+        return True
+
+    def _cite(self, source: archive.SourceEntry, version: Version) -> Cite:
+        if not source.turn_id:
+            return Cite(source.quote, to_micros(source.said_at), label=source.label)
+        session = turns.find_session(self._tx, source.session_id or "")
+        turn = turns.find_turn(self._tx, session.id, source.turn_id) if session else None
+        if not turn or source.quote not in turn.content:
+            raise InvalidInputError(f"A quote of {version.reference} is not in the turn that it cites.")
+        return Cite(source.quote, to_micros(source.said_at), turn.id)
+
+    def _resolve(self, reference: str) -> int:
+        if reference not in self._by_reference:
+            raise InvalidInputError(f"It refers to {reference[:200]!r}, which it doesn't hold.")
+        return self._by_reference[reference]

@@ -1,0 +1,37 @@
+"""The state of the queue and indexes, for one namespace or the whole store. It holds no conversation text."""
+
+from collections import Counter
+
+from erstwhile.models import Status
+from erstwhile.scope import Scope
+from erstwhile.services import Services
+from erstwhile.store import counts, jobs
+
+
+def status(services: Services, scope: Scope | None) -> Status:
+    with services.database.transaction() as connection:
+        spaces = services.database.spaces(scope, connection)
+        held = counts.of_namespaces(connection, spaces)
+        conflicts = counts.of_conflicts(connection, spaces)
+        pending, overdue, failures = jobs.backlog(connection, scope)
+    rejections = sum((Counter(space.rejections) for space in spaces), Counter[str]())
+    models = {services.index.model_name(space) for space in spaces} or {services.index.model_name(None)}
+    return Status(
+        extractor=services.settings.model or "builtin",
+        embedding_model=", ".join(sorted(models)),
+        **{
+            name: sum(getattr(each, name) for each in held)
+            for name in ("sessions", "turns", "facts", "notes")
+        },
+        conflicts=conflicts,
+        pending=pending,
+        overdue_seconds=round(overdue, 1),
+        unembedded=sum(space.passage_count - space.embedded_count for space in spaces),
+        failed=len(failures),
+        failures=failures[:50],
+        rejected=rejections.total(),
+        rejected_by_reason=dict(rejections),
+        calls=sum(space.calls for space in spaces),
+        tokens=sum(space.tokens for space in spaces),
+        warnings=[warning for space in spaces if (warning := services.index.mismatch(space))][:10],
+    )
