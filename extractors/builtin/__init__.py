@@ -5,7 +5,7 @@ Its cues are English. In other languages it keeps statements and sees repeats, b
 
 from collections.abc import Sequence
 
-from erstwhile.extractors.builtin.relations import Embed, Judge
+from erstwhile.extractors.builtin.relations import Embed, judge
 from erstwhile.extractors.builtin.statements import lift_facts
 from erstwhile.extractors.protocol import Comparison, Meter, ProposedFact, Verdict, Window
 
@@ -23,4 +23,4 @@ class BuiltinExtractor:
         return lift_facts(window)
 
     def reconcile(self, comparisons: Sequence[Comparison], meter: Meter) -> dict[int, Verdict]:
-        return Judge(self._embed).verdicts(comparisons)
+        return judge(comparisons, self._embed)

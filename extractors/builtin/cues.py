@@ -9,6 +9,7 @@ def _any(words: str, *, at_start: bool = False) -> re.Pattern[str]:
     return re.compile(rf"{'^' if at_start else ''}\b(?:{'|'.join(alternatives)})\b", re.IGNORECASE)
 
 
+AGREED = "Agreed: "  # Stands before a proposal that a person accepted.
 FILLERS = """ok, okay, so, well, oh, ah, um, ugh, hey, hi, hello, yes, yeah, yep, no, nope, and, but, anyway, also, fyi,
     btw, by the way, thanks, thank you, please, sorry, right, lol, haha, wow, omg, hmm, sure, then, just, now"""
 LEADING_FILLERS = re.compile(rf"^(?:\W*{_any(FILLERS).pattern})+\W*", re.IGNORECASE)
@@ -75,7 +76,7 @@ PROPOSES = _any(
 
 CORRECTS = _any(
     """typo, i meant, meant to (?:say|type|write), correction, my (?:mistake|bad|error), wrong, mis(?:spoke|read|typed|heard|remembered|took|quoted),
-    mixed (?:\\w+ )?up, incorrect, i was mistaken, should (?:be|have been|read), not what i (?:said|told)"""
+    mixed (?:\\w+ )?up, mix.up, incorrect, i was mistaken, should (?:be|have been|read), not what i (?:said|told)"""
 )
 REVISES = _any(
     "actually, scratch that, make (?:that|it), change of plans?, changed (?:my|our) minds?, on second thoughts?, sorry, wait"
@@ -85,7 +86,7 @@ CHANGES = _any(
     chang(?:e|ed|ing), switch(?:ed|ing)?, mov(?:ed|ing), migrat(?:ed|ing), relocat(?:ed|ing), replac(?:ed|es|ing), swapp(?:ed|ing), renam(?:ed|ing),
     updated?, (?:up|down)grad(?:ed|ing), rais(?:ed|ing), lower(?:ed|ing), increas(?:ed|ing), (?:reduc|decreas)(?:ed|ing), bump(?:ed|ing), cut, dropp(?:ed|ing),
     (?:pushed|pulled|brought) (?:\\w+ )?(?:back|forward|to|out), postponed, rescheduled, slipped, extended, shifted, revis(?:ed|ing), revers(?:ed|ing), revert(?:ed|ing),
-    roll(?:ed|ing) back, undid, overruled, overturned, t(?:ook|aken|aking|akes) over, promoted, became, (?:go|going|went|gone) back"""
+    roll(?:ed|ing) back, undid, overruled, overturned, t(?:ook|aken|aking|akes) over, promoted, became, (?:go|going|went|gone) back, effective"""
 )
 ENDS = _any(
     """no longer, any ?more, stopped, quit, cancell?ed, sold, ended, terminated, removed, deleted, retired, discontinued, decommissioned, scrapped,
@@ -93,14 +94,31 @@ ENDS = _any(
     (?:got|gotten) rid of, called off, shut (?:\\w+ ){0,3}down, (?:turned|switched|paid) (?:\\w+ ){0,3}off, (?:took|taken|ripped) (?:\\w+ ){0,3}out, is (?:off|over|gone)"""
 )
 ADDS = _any(
-    "also, too, as well, another, second, third, additional\\w*, in addition, alongside, on top of, besides, both, plus, extra, added, adding, the other"
+    "(?<!^)(?<![.!?] )also, too(?! \\w), as well, same time, in parallel, another, second, third, additional\\w*, in addition, alongside, on top of, besides, both, plus, extra, added, adding, the other"
+)
+UNDOES = _any(
+    """roll(?:ed|ing) (?:\\w+ ){0,3}back, rollback, revert(?:ed|ing), undid, undone, (?:put|changed|switched|moved) it back,
+    back (?:to|on|at|in|with) (?:what|where|how|the (?:old|previous|original|first|earlier))"""
+)
+ADDS_NEARBY = _any(
+    "as well, same time, in parallel, in addition, alongside, on top of, both, too(?! \\w), still, unchanged, stay(?:s|ing), keeping"
 )
 PERSISTS = _any(
     "still, as (?:i|we) (?:said|mentioned), as always, as usual, same, remains?, unchanged, stay(?:s|ing), keeping, sticking"
 )
+HANDS_OVER = _any(
+    "t(?:ook|aken|aking|akes) over, replac(?:ed|es|ing), instead, from now on, is (?:now )?(?:the|our) new, now (?:owns|leads|runs)"
+)
+REVISION_LEAD = re.compile(
+    r"(?:[,:;–—-]|\b(?:meant|that|it|its|it['’]s|be|been|say|type|write|read|to|is|was))\s*(?:(?:a|an|the|actually|on|at|in)\s+)?$",
+    re.IGNORECASE,
+)
+VAGUE = _any(
+    "get, gets, got, going, go, goes, one, thing, things, really, like, ok, okay, fyi, btw, yes, today, please, also, agreed"
+)
 NEGATES = _any("not, never, no, don't, doesn't, isn't, aren't, won't, can't")
 PAST = _any(
-    "used to, back (?:then|when|in \\d+), years ago, previously, formerly, as a (?:kid|child), grew up"
+    "(?<!get )(?<!got )(?<!getting )used to, back (?:then|when|in \\d+), years ago, previously, formerly, as a (?:kid|child), grew up"
 )
 
 # Things that a person has one of at a time, whichever verb states them.
@@ -114,9 +132,9 @@ ONE_AT_A_TIME = {
 }
 # Where a subject ends and what is said of it begins.
 VERB = _any(
-    """is, are, was, were, am, be, has, have, had, will, does, do, did, can, must, should, i'm, it's, we're, they're, he's, she's, i've, we've, we'll, i'll,
+    """is, are, was, were, am, be, has, have, had, will, does, do, did, can, must, should, i'm, it's, we're, they're, he's, she's, i've, we've, we'll, i'll, i'd, we'd,
     (?:us|liv|tak|mak|hat|lik|lov|driv|manag|handl|charg|expir|ow|clos|requir)(?:e|es|ed|ing), go(?:es)?,
-    (?:run|work|own|pay|cost|lead|start|end|meet|want|need|get|play|prefer|speak|sit|open|report|ship|hold|eat|keep|listen)s?"""
+    (?:run|work|own|pay|cost|lead|start|end|meet|want|need|get|play|prefer|speak|sit|open|report|ship|hold|eat|keep|listen|track|bill|put|host|ride|wear|rent|earn)s?"""
 )
 # Words that tell two like things apart.
 CONTRASTS = [

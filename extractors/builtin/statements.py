@@ -35,15 +35,37 @@ def _asserted(turn: WindowTurn, context: str) -> Iterator[ProposedFact]:
     text = turn.content
     if cues.PASTES_TEXT.search(lead := text.partition(":")[0][:200]) and ":" in text:
         text = lead
+    quotes: list[str] = []
     for sentence in sentences(text):
         if cues.MAKE_BELIEVE.search(sentence):
-            return  # What follows belongs to the game.
+            break  # What follows belongs to the game.
         for clause in clauses(sentence):
             quote = clause[told.end() :] if (told := cues.TELLS_US.match(clause)) else clause
-            if _is_statement(quote):
-                at = turn.content.find(quote)
-                around = turn.content[max(0, at - _CONTEXT_CHARS) : at + len(quote) + _CONTEXT_CHARS]
-                yield _fact(quote, _kind(quote), turn, [Evidence(turn.number, quote)], f"{context}\n{around}")
+            if quotes and (joined := _completed(quotes[-1], quote, text)):
+                quotes[-1] = joined
+            elif _is_statement(quote):
+                quotes.append(quote)
+    for quote in quotes:
+        at = turn.content.find(quote)
+        around = " ".join(
+            turn.content[max(0, at - _CONTEXT_CHARS) : at + len(quote) + _CONTEXT_CHARS].split()
+        )
+        yield _fact(quote, _kind(quote), turn, [Evidence(turn.number, quote)], f"{context}\n{around}")
+
+
+def _completed(first: str, second: str, text: str) -> str | None:
+    """Joins news of a change to the sentence that gives its value: "I renamed it. It's called Ebb now." """
+    announces = cues.CHANGES.search(first) or cues.CORRECTS.search(first) or cues.REVISES.search(first)
+    leans_back = re.match(r"(?i)(?:it|it['’]?s|we['’]ll|we['’]re)\b", second) and _is_statement(second)
+    if (
+        announces
+        and leans_back
+        and len(first) < 200
+        and all(value.type == "name" for value in values_in(first))
+    ):
+        joined = re.search(rf"{re.escape(first)}\s+{re.escape(second)}", text)
+        return joined[0] if joined else None
+    return None
 
 
 def _is_statement(clause: str) -> bool:
@@ -62,7 +84,7 @@ def _is_statement(clause: str) -> bool:
     if _CODE.search(core):
         return False
     if cues.CORRECTS.search(clause) or cues.REVISES.search(clause):
-        return bool(values) or len(words) >= 3
+        return bool(values) or len(words) >= 4
     if cues.REQUEST.match(core) or cues.COMMENT.match(core):
         return bool(
             cues.PREFERENCE.search(core)
@@ -99,7 +121,7 @@ def _accepted_proposal(turn: WindowTurn, before: Sequence[WindowTurn], context: 
     acceptance = next((sentence for sentence in opening if cues.COMMITS.search(sentence)), opening[0])
     evidence = [Evidence(before[-1].number, proposal), Evidence(turn.number, acceptance)]
     return _fact(
-        f"Agreed: {proposal}", "decision", turn, evidence, f"{context}\n{turn.content[:_CONTEXT_CHARS]}"
+        cues.AGREED + proposal, "decision", turn, evidence, f"{context}\n{turn.content[:_CONTEXT_CHARS]}"
     )
 
 
@@ -115,7 +137,10 @@ def _fact(text: str, kind: Kind, turn: WindowTurn, evidence: list[Evidence], con
         lifted=True,
         about_speaker=bool(cues.FIRST_PERSON.search(text)) or not text.isascii(),
         context=context,
-        refers_back=is_brief and bool(cues.CORRECTS.search(text) or cues.REVISES.search(text)),
+        refers_back=bool(
+            cues.UNDOES.search(text)
+            or (is_brief and (cues.CORRECTS.search(text) or cues.REVISES.search(text)))
+        ),
     )
 
 

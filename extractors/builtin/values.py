@@ -21,6 +21,14 @@ _VALUE = re.compile(
     r"|(?P<name>(?-i:\b[a-z]?[A-ZÀ-ÞА-Я][\w&'’-]*(?: [A-ZÀ-ÞА-Я][\w&'’-]*)*))",
     re.IGNORECASE,
 )
+_SYNONYMS = {"mum": "mother", "mom": "mother", "dad": "father", "prod": "product", "dev": "develop"}
+_INTERCHANGEABLE = [
+    {"number", "money"},
+    {"number", "percent"},
+    {"number", "clock"},
+    {"name", "address"},
+    {"date", "weekday"},
+]
 
 
 @dataclass(frozen=True)
@@ -31,17 +39,31 @@ class Value:
     terms: frozenset[str]
 
 
+def roots(text: str) -> list[str]:
+    """Terms cut short, so that "tracks" meets "tracker"."""
+    found = (_SYNONYMS.get(term, term) for term in terms(text))
+    return [term[:5] if term.isalpha() else term for term in found]
+
+
 def values_in(text: str, *, with_opening_name: bool = False) -> list[Value]:
     """A capital at the start of a sentence proves no name."""
     found = []
     for match in _VALUE.finditer(RESOLVED.sub(lambda added: " " * len(added[0]), text)):
         kind, words, start = str(match.lastgroup), match[0], match.start()
-        if kind == "name" and re.search(r"(?:^|[.!?:]\s+)\W*$", text[:start]):
+        if kind == "name" and re.search(r"(?:^|(?<![DM]r)(?<!Mrs)(?<![MS][st])[.!?]\s+)\W*$", text[:start]):
             first, _, rest = words.partition(" ")
             if first.lower() in STOP_WORDS or not (
                 rest or with_opening_name or first[1:] != first[1:].lower()
             ):
                 words, start = rest, start + len(first) + 1
-        if key := frozenset(terms(words)):
+        if kind == "name":  # "I" is capitalised too.
+            words = re.sub(r"(?:^| )I(?:['’]\w+)?\b(?= |$)", "", words).strip()
+        if key := frozenset(roots(words)):
             found.append(Value(kind, words, start, key))
     return found
+
+
+def are_alike(one: Value, other: Value) -> bool:
+    """Whether one could stand in the other's place."""
+    types = {one.type, other.type}
+    return len(types) == 1 or types in _INTERCHANGEABLE

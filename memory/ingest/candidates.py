@@ -138,7 +138,7 @@ def _from_window(facts: Sequence[Grounded], vectors: Floats | None, place: int) 
             likeness[earlier] = float(vectors[earlier] @ vectors[place])
         else:
             likeness[earlier] = len(words & set(terms(other.proposed.text))) / max(1, len(words))
-    alike = [earlier for earlier, score in likeness.items() if score >= _LEAST_SIMILARITY + 0.1]
+    alike = [earlier for earlier, score in likeness.items() if score >= _LEAST_SIMILARITY]
     return sorted(sorted(alike, key=lambda earlier: (-likeness[earlier], -earlier))[:_FROM_WINDOW])
 
 
