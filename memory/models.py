@@ -191,6 +191,14 @@ class IngestReport(ProcessReport):
     estimated_calls: int | None = None
     estimated_tokens: int | None = None
 
+    def __add__(self, other: ProcessReport) -> "IngestReport":
+        sums = {
+            name: value if getattr(self, name) is None else getattr(self, name) + value
+            for name, value in other
+            if value is not None
+        }
+        return self.model_copy(update=sums)
+
 
 class Collection(Result):
     name: str

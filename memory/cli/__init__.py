@@ -1,0 +1,28 @@
+"""The command line: a thin adapter over Memory."""
+
+import logging
+import os
+import sys
+
+from erstwhile.errors import ErstwhileError
+
+
+def main() -> None:
+    from erstwhile.cli.app import app
+    from erstwhile.cli.output import problem
+
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    logging.basicConfig(level=logging.WARNING, format="%(message)s", stream=sys.stderr)
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="erstwhile")
+    except (ErstwhileError, OSError) as error:
+        problem(str(error))
+        sys.exit(1)
+    except Exception as error:
+        if os.environ.get("ERSTWHILE_DEBUG"):
+            raise
+        problem(f"Unexpected {type(error).__name__}. This is a bug; ERSTWHILE_DEBUG=1 shows where.")
+        sys.exit(1)

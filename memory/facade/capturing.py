@@ -77,8 +77,9 @@ class Capturing(Base):
         intake.take_source(os.fspath(source) if isinstance(source, os.PathLike) else source)
         if dry_run or not process:
             return intake.report
-        processed = self._run(Wanted(now(), scope, with_set_aside=False), on_progress)
-        return intake.report.model_copy(update=processed.model_dump())
+        return intake.report + self.process(
+            namespace=scope.name, retry_set_aside=False, on_progress=on_progress
+        )
 
     def process(
         self,
@@ -86,6 +87,7 @@ class Capturing(Base):
         namespace: str | None = None,
         again: bool = False,
         session_id: str | None = None,
+        retry_set_aside: bool = True,
         on_progress: OnProgress | None = None,
     ) -> ProcessReport:
         """Runs all pending extraction and indexing, due or not, and retries what failed or was set aside.
@@ -98,7 +100,7 @@ class Capturing(Base):
         for space in self._services.database.spaces(scope) if again else ():
             with self._services.database.writing(Scope(space.name), create=False) as tx:
                 queue_again(tx, session_id)
-        return self._run(Wanted(now(), scope), on_progress)
+        return self._run(Wanted(now(), scope, with_set_aside=retry_set_aside), on_progress)
 
     def work(self, stop: threading.Event, *, namespace: str | None = None) -> None:
         """Extracts and indexes whatever falls due, until `stop` is set. Run it in a thread of its own."""

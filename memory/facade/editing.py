@@ -109,7 +109,7 @@ class Editing(Base):
         """Picks up changes in collections' folders. Only changed passages are embedded again."""
         from erstwhile.ingest.sync import sync_collections
 
-        chosen = [each for each in self.collections(namespace=namespace) if collection in (None, each.name)]
+        chosen = self._chosen(namespace, collection)
         if collection is not None and not chosen:
             raise NotFoundError(f"There is no collection {collection!r}.")
         return sync_collections(self._services.pipeline, chosen, on_progress)
@@ -119,19 +119,21 @@ class Editing(Base):
         stop: threading.Event,
         *,
         namespace: str | None = None,
+        collection: str | None = None,
         on_sync: Callable[[SyncReport], None] | None = None,
     ) -> None:
         """Syncs collections as their files change, until `stop` is set."""
         from erstwhile.ingest import background
         from erstwhile.ingest.sync import sync_collections
 
-        def sync(collection: Collection) -> None:
-            (on_sync or background.log_failures)(
-                sync_collections(self._services.pipeline, [collection], None)
-            )
+        def sync(changed: Collection) -> None:
+            (on_sync or background.log_failures)(sync_collections(self._services.pipeline, [changed], None))
 
         def step() -> list[str]:
-            background.watch(lambda: self.collections(namespace=namespace), sync, stop)
+            background.watch(lambda: self._chosen(namespace, collection), sync, stop)
             return []
 
         background.repeat(step, stop)
+
+    def _chosen(self, namespace: str | None, name: str | None) -> list[Collection]:
+        return [each for each in self.collections(namespace=namespace) if name in (None, each.name)]

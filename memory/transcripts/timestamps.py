@@ -97,7 +97,7 @@ def _from_text(text: str, order: DateOrder | None) -> datetime:
         # Two defaults show whether the text gave the whole date.
         first, second = (
             parser.parse(text[:100], default=datetime(2000 + n, n, n), tzinfos=zones) for n in (1, 3)
-        )  # noqa: DTZ001
+        )
     if first != second:
         raise ValueError("not a whole date")
     return parse_time(first)

@@ -1,0 +1,166 @@
+"""Commands that find and show things."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from erstwhile.cli import options as shared
+from erstwhile.cli import output, rendering
+from erstwhile.cli.options import (
+    EmbeddingModel,
+    Home,
+    Json,
+    Model,
+    Namespace,
+    Slug,
+    open_memory,
+    with_search_options,
+)
+from erstwhile.text import shorten
+
+if TYPE_CHECKING:
+    from erstwhile import Results
+    from erstwhile.retrieval.options import SearchArguments
+
+commands = typer.Typer()
+Text = Annotated[str, Argument(help="What to look for.")]
+
+
+def _show(results: "Results", options: "SearchArguments", as_json: bool, advice: str) -> None:
+    output.emit(list(results), as_json, rendering.show_hits)
+    if not results:
+        place = f"namespace {options['namespace']!r}" if options["namespace"] else "the global namespace"
+        hints = [advice, *(["--include-superseded searches history"] * (not options["include_superseded"]))]
+        output.note(
+            f"Nothing found in {place}. {'; '.join(hints)}; `erstwhile namespace list` shows what is where."
+        )
+    if results.pending:
+        output.note(f"{output.count(results.pending, 'turn')} await extraction; `erstwhile process` runs it.")
+    output.finish([], results.warnings)
+
+
+@commands.command()
+@with_search_options
+def query(
+    text: Text,
+    options: "SearchArguments",
+    mode: Annotated[
+        Literal["hybrid", "semantic", "research"], Option(help="research adds grep to semantic.")
+    ] = "hybrid",
+    embedding_model: EmbeddingModel = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Search by keywords and meaning together, or fetch a [[slug]]."""
+    with open_memory(home, embedding_model=embedding_model) as memory:
+        _show(memory.query(text, mode=mode, **options), options, as_json, "Try other words")
+
+
+@commands.command()
+@with_search_options
+def search(text: Text, options: "SearchArguments", home: Home = None, as_json: Json = False) -> None:
+    """Search by keywords alone (BM25)."""
+    with open_memory(home) as memory:
+        _show(memory.search(text, **options), options, as_json, "`erstwhile query` also searches by meaning")
+
+
+@commands.command()
+@with_search_options
+def grep(
+    options: "SearchArguments",
+    pattern: Text = "",
+    regex: Annotated[bool, Option("--regex", help="The pattern is a regular expression.")] = False,
+    glob: Annotated[str | None, Option(help="Only slugs or paths like meetings/2026-*.md.")] = None,
+    ignore_case: Annotated[bool, Option("--ignore-case", "-i", help="Match either case.")] = False,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Find exact text, or pages by a glob."""
+    if not pattern and not glob:
+        raise typer.BadParameter("Give a pattern, --glob, or both.")
+    with open_memory(home) as memory:
+        results = memory.grep(pattern, regex=regex, glob=glob, ignore_case=ignore_case, **options)
+        _show(results, options, as_json, "-i matches either case")
+
+
+@commands.command()
+@with_search_options
+def ask(
+    question: str, options: "SearchArguments", model: Model = None, home: Home = None, as_json: Json = False
+) -> None:
+    """Answer a question across pages, with numbered citations."""
+    with open_memory(home, model=model) as memory:
+        answer = memory.ask(question, **options)
+    output.emit(answer, as_json, rendering.show_answer)
+    output.finish([], answer.warnings)
+
+
+@commands.command()
+def get(
+    slug: Slug,
+    version: Annotated[int | None, Option(help="An earlier version.")] = None,
+    as_of: shared.AsOf = None,
+    namespace: Namespace = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Show a page with its sources."""
+    with open_memory(home) as memory:
+        output.emit(
+            memory.get(slug, namespace=namespace, version=version, as_of=as_of), as_json, rendering.show_page
+        )
+
+
+@commands.command("list")
+def list_pages(
+    type: Annotated[Literal["fact", "note"] | None, Option(help="Only facts, or only notes.")] = None,
+    kind: shared.Kind = None,
+    wing: shared.Wing = None,
+    collection: shared.Collection = None,
+    tags: shared.Tags = None,
+    include_superseded: shared.WithHistory = False,
+    limit: Annotated[int | None, Option(min=0, help="The most pages.")] = None,
+    offset: Annotated[int, Option(min=0, help="Pages to skip.")] = 0,
+    namespace: Namespace = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """List the current pages."""
+    with open_memory(home) as memory:
+        found = memory.list_pages(
+            namespace=namespace,
+            type=type,
+            kind=kind,
+            wing=wing,
+            collection=collection,
+            tags=shared.listed(tags),
+            include_superseded=include_superseded,
+            limit=limit,
+            offset=offset,
+        )
+    rows = [
+        (
+            p.slug,
+            f"v{p.version}" + ("" if p.status == "current" else f" {p.status}"),
+            f"{p.valid_from:%Y-%m-%d}",
+            shorten(p.summary, 100),
+        )
+        for p in found
+    ]
+    empty = "No pages here. `erstwhile namespace list` shows what is where."
+    output.emit(found, as_json, lambda _: output.table(("Page", "Version", "Since", "Summary"), rows, empty))
+
+
+@commands.command()
+def history(slug: Slug, namespace: Namespace = None, home: Home = None, as_json: Json = False) -> None:
+    """Show a page's versions as a timeline."""
+    with open_memory(home) as memory:
+        output.emit(memory.history(slug, namespace=namespace), as_json, rendering.show_history)
+
+
+@commands.command()
+def conflicts(namespace: Namespace = None, home: Home = None, as_json: Json = False) -> None:
+    """List pairs of current facts that may not both be true."""
+    with open_memory(home) as memory:
+        output.emit(memory.conflicts(namespace=namespace), as_json, rendering.show_conflicts)

@@ -1,0 +1,172 @@
+"""How hits, pages, timelines and reports look."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from erstwhile.cli.output import console, count, note, say, table
+from erstwhile.text import clean, shorten
+
+if TYPE_CHECKING:
+    from erstwhile.models import Answer, Conflict, Entry, Hit, Page, ProcessReport, Source, Status, SyncReport
+
+_COLOURS = {"current": "green", "superseded": "yellow", "retracted": "red"}
+_SOURCES_SHOWN = 3
+
+
+def _line(*parts: tuple[str, str], lead: str = "") -> None:
+    """Styled text whose wrapped lines keep the indent."""
+    from rich.text import Text
+
+    text = Text.assemble(*((clean(words), style) for words, style in parts))
+    for line in text.wrap(console(), max(20, console().width - len(lead))):
+        line.rstrip()
+        console().print(Text(lead, "dim") + line)
+
+
+def _heading(entry: "Entry", mark: str) -> None:
+    version = "" if entry.type == "turn" else f" v{entry.version}"
+    until = f" {entry.valid_to:%Y-%m-%d}" if entry.valid_to else ""
+    about = ", ".join(filter(None, [entry.kind or entry.type, entry.extractor and f"by {entry.extractor}"]))
+    _line(
+        (f"{mark}{entry.slug}", "bold cyan"),
+        (f"{version}  ", "dim"),
+        (entry.status + until, _COLOURS[entry.status]),
+        (f"  {about}", "dim"),
+    )
+
+
+def _place(source: "Source") -> str:
+    if source.said_at is None:
+        return " > ".join(
+            filter(
+                None, [f"{source.path or 'line'}{':' if source.path else ' '}{source.line}", source.heading]
+            )
+        )
+    where = f"session {source.session_id}" if source.session_id else source.label or "entered directly"
+    return ", ".join(filter(None, [source.speaker or source.role, f"{source.said_at:%Y-%m-%d}", where]))
+
+
+def _body(entry: "Entry", lead: str, most_sources: int | None = _SOURCES_SHOWN) -> None:
+    _line((entry.summary if entry.type == "fact" else shorten(entry.summary, 500), ""), lead=lead)
+    if entry.rationale and entry.rationale not in entry.summary:
+        _line((f"Reason: {entry.rationale}", ""), lead=lead)
+    for source in entry.sources[:most_sources]:
+        is_quoted = entry.type == "fact" and (source.turn_id or source.quote != entry.summary)
+        _line(
+            (f'"{shorten(source.quote, 500)}" ' if is_quoted else "", "italic"),
+            (f"— {_place(source)}", "dim"),
+            lead=lead,
+        )
+    if most_sources and len(entry.sources) > most_sources:
+        _line((f"and {count(len(entry.sources) - most_sources, 'more source')}", "dim"), lead=lead)
+    if entry.superseded_by:
+        _line((f"Replaced by {entry.superseded_by}", "yellow"), lead=lead)
+    if entry.conflicts_with:
+        _line((f"Conflicts with {', '.join(entry.conflicts_with)}", "yellow"), lead=lead)
+
+
+def show_hits(hits: Sequence["Hit"]) -> None:
+    for number, hit in enumerate(hits, 1):
+        _heading(hit, f"{number}. ")
+        _body(hit, "   ")
+        if hit.explain:
+            lanes = ", ".join(
+                f"{name} {part:+.3f}" for name, part in sorted(hit.explain.items(), key=lambda lane: -lane[1])
+            )
+            _line((f"Score {hit.score:.3f}: {lanes}", "magenta"), lead="   ")
+        say()
+
+
+def show_page(page: "Page") -> None:
+    _heading(page, "")
+    if page.type == "fact":
+        _body(page, "  ", None)
+    else:
+        say(f"\n{page.content}")
+
+
+def show_history(versions: Sequence["Page"]) -> None:
+    for version in versions:
+        _heading(version, f"{'●' if version.status == 'current' else '○'} {version.valid_from:%Y-%m-%d}  ")
+        lead = "  " if version is versions[-1] else "│ "
+        _body(version, lead, None)
+        if version.reason:
+            _line((f"Why: {version.reason}", "dim"), lead=lead)
+        say(lead.strip(), "dim")
+
+
+def show_conflicts(conflicts: Sequence["Conflict"]) -> None:
+    for conflict in conflicts:
+        for page in (conflict.first, conflict.second):
+            show_page(page)
+        say()
+    note(
+        "Settle one with `erstwhile settle KEEP OTHER`, adding --keep-both if both are true."
+        if conflicts
+        else "No conflicts."
+    )
+
+
+def show_answer(answer: "Answer") -> None:
+    say(answer.text + "\n" * bool(answer.citations))
+    for citation in answer.citations:
+        _heading(citation.hit, f"[{citation.number}] ")
+        _body(citation.hit, "    ", 1)
+
+
+def show_processed(report: "ProcessReport") -> None:
+    parts = [
+        count(report.facts, "new fact"),
+        report.superseded and f"{report.superseded:,} replaced",
+        report.duplicates and count(report.duplicates, "repeat"),
+        report.conflicts and count(report.conflicts, "conflict"),
+        report.rejected and f"{report.rejected:,} rejected",
+        report.calls and f"{count(report.calls, 'model call')} and {count(report.tokens, 'token')}",
+    ]
+    say(", ".join(part for part in parts if part) + ".")
+    if report.failed:
+        note(
+            f"{count(report.failed, 'window')} failed. The turns are safe and searchable; `erstwhile process` retries.",
+            "yellow",
+        )
+
+
+def show_synced(report: "SyncReport") -> None:
+    changes = f"{report.added:,} added, {report.changed:,} changed, {report.removed:,} removed, {report.unchanged:,} unchanged"
+    say(f"Notes: {changes}. {count(report.embedded, 'passage')} embedded.")
+
+
+def show_status(status: "Status") -> None:
+    reasons = "".join(f"; {reason}: {number:,}" for reason, number in status.rejected_by_reason.items())
+    held = (
+        ("session", status.sessions),
+        ("turn", status.turns),
+        ("fact", status.facts),
+        ("note", status.notes),
+        ("conflict", status.conflicts),
+    )
+    rows = [
+        ("Extractor", status.extractor),
+        ("Embeddings", status.embedding_model),
+        ("Stored", ", ".join(count(number, noun) for noun, number in held)),
+        (
+            "Backlog",
+            f"{count(status.pending, 'turn')} to extract, {count(status.unembedded, 'passage')} to embed",
+        ),
+        ("Rejected", count(status.rejected, "fact") + reasons),
+        ("Model use", f"{count(status.calls, 'call')}, {count(status.tokens, 'token')}"),
+        ("Failed", count(status.failed, "window")),
+    ]
+    table(("", ""), rows, "")
+    for failure in status.failures:
+        state = "set aside" if failure.set_aside else "will be retried"
+        place = f"{failure.namespace or '@global'}, session {failure.session_id}"
+        _line(
+            (f"{place}: {count(failure.attempts, 'attempt')}, {state}. ", "yellow"),
+            (failure.error, ""),
+            lead="  ",
+        )
+    for warning in status.warnings:
+        note(warning, "yellow")
+    if status.pending or status.unembedded:
+        note("`erstwhile process` works through the backlog, and retries what failed or was set aside.")
