@@ -1,0 +1,1 @@
+"""Quality and speed benchmarks. Run each from the repository root: python -m benchmarks.NAME --help."""
