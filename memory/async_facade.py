@@ -73,3 +73,7 @@ class AsyncMemory:
     check_key = _in_thread(Memory.check_key)
     config = _in_thread(Memory.config)
     close = _in_thread(Memory.close)
+    add_messages = _in_thread(Memory.add_messages)
+    similar = _in_thread(Memory.similar)
+    recent = _in_thread(Memory.recent)
+    is_stuck = _in_thread(Memory.is_stuck)

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -96,9 +97,12 @@ def check_setting_name(key: str) -> None:
 
 
 def describe_invalid(error: ValidationError) -> str:
+    return describe_faults(error.errors())
+
+
+def describe_faults(faults: Sequence[Any]) -> str:
     """Names each field and its fault, without the value, which may be private."""
-    faults = [f"{'.'.join(map(str, fault['loc'])) or 'value'}: {fault['msg']}" for fault in error.errors()]
-    return "; ".join(faults[:3])
+    return "; ".join(f"{'.'.join(map(str, fault['loc'])) or 'value'}: {fault['msg']}" for fault in faults[:3])
 
 
 def _validated(values: dict[str, Any]) -> Settings:

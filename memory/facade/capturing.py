@@ -42,6 +42,27 @@ class Capturing(Base):
                 tx, check_name("session id", session_id), message, self._services.settings
             ).public(tx)
 
+    def add_messages(
+        self, session_id: str, messages: Iterable[Any], *, namespace: str | None = None
+    ) -> list[Turn]:
+        """Appends a framework's messages, leaving out system text and tool traffic.
+
+        Unlike `ingest`, it takes them all as new, except those whose id is already stored.
+        """
+        from erstwhile.ingest.capture import capture_turn
+        from erstwhile.transcripts.formats import read_messages
+        from erstwhile.transcripts.model import ReadOptions
+
+        session_id, settings = check_name("session id", session_id), self._services.settings
+        if not (
+            spoken := [
+                message for each in read_messages(messages, ReadOptions()) for message in each.messages
+            ]
+        ):
+            return []
+        with self._writing(namespace) as tx:
+            return [capture_turn(tx, session_id, message, settings).public(tx) for message in spoken]
+
     def close_session(self, session_id: str, *, namespace: str | None = None) -> None:
         """Makes the session's extraction due now. More turns may still be added."""
         with self._writing(namespace) as tx:

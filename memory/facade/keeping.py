@@ -18,7 +18,9 @@ from erstwhile.models import (
     TransferReport,
 )
 from erstwhile.scope import GLOBAL, Scope
-from erstwhile.store import counts, keys
+from erstwhile.store import counts, jobs, keys
+
+_STUCK_AFTER_SECONDS = 600
 
 
 class Keeping(Base):
@@ -33,6 +35,12 @@ class Keeping(Base):
         from erstwhile.upkeep.status import status
 
         return status(self._services, one_or_all(namespace))
+
+    def is_stuck(self) -> bool:
+        """Whether extraction is failing, or work that is due has waited more than ten minutes."""
+        with self._services.database.transaction() as connection:
+            _, overdue, failures = jobs.backlog(connection, None)
+        return bool(failures) or overdue > _STUCK_AFTER_SECONDS
 
     def reindex(
         self, *, namespace: str | None = None, on_progress: Callable[[Progress], None] | None = None

@@ -5,10 +5,10 @@ from typing import Literal, Unpack
 
 from erstwhile.errors import NotFoundError
 from erstwhile.facade.base import Base, check_paging
-from erstwhile.models import Answer, Conflict, Kind, Page, Results, Session, Turn
-from erstwhile.retrieval.options import Mode, SearchArguments, SearchOptions, query_text
+from erstwhile.models import Answer, Conflict, Hit, Kind, Page, Results, Session, Turn
+from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments, SearchOptions, query_text
 from erstwhile.store import pages, turns, views
-from erstwhile.store.pages import PageFilter
+from erstwhile.store.pages import Listing, PageFilter
 from erstwhile.times import When, parse_time, to_micros
 
 
@@ -41,6 +41,19 @@ class Reading(Base):
         from erstwhile.retrieval.answers import answer
 
         return answer(self._services.searcher, self._services.client, question, SearchOptions.of(options))
+
+    def similar(self, slug: str, *, namespace: str | None = None, limit: int = 5) -> list[Hit]:
+        """Other current facts that resemble this page, and so may be outdated by it."""
+        page, options = (
+            self.history(slug, namespace=namespace)[-1],
+            SearchOptions.of({"namespace": namespace, "limit": limit}),
+        )
+        return self._services.searcher.similar(page, options)
+
+    def recent(self, *, namespace: str | None = None, token_budget: int = DEFAULT_TOKEN_BUDGET) -> Results:
+        """The newest current facts, decisions and preferences first: what to recall when there is no question."""
+        options = SearchOptions.of({"namespace": namespace, "token_budget": token_budget, "limit": 100})
+        return self._services.searcher.recent(options).results(options)
 
     def get(
         self,
@@ -79,6 +92,7 @@ class Reading(Base):
         collection: str | None = None,
         tags: Sequence[str] | None = None,
         include_superseded: bool = False,
+        as_of: When | None = None,
         newest_first: bool = False,
         limit: int | None = None,
         offset: int = 0,
@@ -86,25 +100,12 @@ class Reading(Base):
         """Current pages, by slug."""
         check_paging(limit, offset)
         options = SearchOptions.of(
-            {
-                "types": [type] if type else [],
-                "kind": kind,
-                "wing": wing,
-                "collection": collection,
-                "tags": tags,
-            }
+            {"kind": kind, "wing": wing, "collection": collection, "tags": tags, "as_of": as_of}
         )
         wanted = PageFilter(type, kind, options.wing, options.collection, options.tags)
+        listing = Listing(include_superseded, options.as_of, newest_first, limit, offset)
         with self._reading(namespace) as tx:
-            found = pages.list_versions(
-                tx,
-                wanted,
-                current_only=not include_superseded,
-                newest_first=newest_first,
-                limit=limit,
-                offset=offset,
-            )
-            return views.to_pages(tx, found)
+            return views.to_pages(tx, pages.list_versions(tx, wanted, listing))
 
     def conflicts(self, *, namespace: str | None = None) -> list[Conflict]:
         """Pairs of current facts that may not both be true."""
@@ -119,10 +120,19 @@ class Reading(Base):
             return turns.list_sessions(tx, limit, offset)
 
     def turns(
-        self, session_id: str, *, namespace: str | None = None, limit: int | None = None, offset: int = 0
+        self,
+        session_id: str,
+        *,
+        namespace: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+        around: str | None = None,
     ) -> list[Turn]:
+        """A session's turns, in order. `around` is a turn's id, on which `limit` turns are centred."""
         check_paging(limit, offset)
         with self._reading(namespace) as tx:
             session = turns.existing_session(tx, session_id)
+            if around and limit and (centre := turns.find_turn(tx, session.id, query_text(around))):
+                offset = max(0, centre.position - limit // 2)
             stop = session.turn_count if limit is None else min(session.turn_count, offset + limit)
             return [turn.public(tx) for turn in turns.turn_range(tx, session.id, offset, stop)]

@@ -7,7 +7,7 @@ from erstwhile import limits
 from erstwhile.errors import InvalidInputError, NotFoundError
 from erstwhile.index.drafts import is_spoken
 from erstwhile.ingest.grounding import find_quote
-from erstwhile.ingest.ledger import Claim, Ledger, manual_claim
+from erstwhile.ingest.ledger import MANUAL, Claim, Ledger, manual_claim
 from erstwhile.ingest.notes import Placement, store_note
 from erstwhile.models import Kind
 from erstwhile.recall_block import strip_recall
@@ -46,6 +46,8 @@ def remember(tx: Tx, request: Remembering) -> Version:
     claim = manual_claim(text, kind, cite.said_at, cite)
     if target:
         version = ledger.extend(target.slug, claim)
+        if replaced and version.status == "current":
+            _absorb_twin(ledger, version)
     elif not slug and (
         same := [v for v in pages.with_digest(tx, claim.version.digest) if v.status == "current"]
     ):
@@ -56,6 +58,18 @@ def remember(tx: Tx, request: Remembering) -> Version:
         older, newer = sorted([replaced, version], key=lambda each: each.valid_from)
         ledger.end(older, "replaced", newer.valid_from, by=newer)
     return version
+
+
+def _absorb_twin(ledger: Ledger, version: Version) -> None:
+    """A caller may store a fact, see what it replaces, and store it again there. That is one fact, not two."""
+    for twin in pages.with_digest(ledger.tx, version.digest):
+        if twin.page_id != version.page_id and (twin.status, twin.number, twin.extractor) == (
+            "current",
+            1,
+            MANUAL,
+        ):
+            ledger.confirm(version, Claim(twin, pages.cites_of(ledger.tx, [twin.id])))
+            ledger.end(twin, "relocated", by=version)
 
 
 def correct(tx: Tx, slug: str, text: str) -> Version:

@@ -12,7 +12,7 @@ from erstwhile.errors import InvalidInputError, ModelError, StorageError
 from erstwhile.index import embedders
 from erstwhile.index.mirror import Mirror, Mirrors
 from erstwhile.index.vector_index import VectorIndex
-from erstwhile.models import Results
+from erstwhile.models import Hit, Page, Results
 from erstwhile.retrieval import filters, grep, hits, weights, wording
 from erstwhile.retrieval.evidence import Meaning
 from erstwhile.retrieval.hits import Found
@@ -23,9 +23,11 @@ from erstwhile.settings import Settings
 from erstwhile.slugs import TURN_WING
 from erstwhile.store import jobs, pages, views
 from erstwhile.store.database import Database
+from erstwhile.store.pages import Listing, PageFilter
 from erstwhile.store.passages import Type
 
 _RERANKED = 30
+_SIMILAR = 0.35
 
 
 @dataclass
@@ -81,6 +83,29 @@ class Searcher:
         for scope in options.scopes if pattern or glob else ():
             self._collect(outcome, scope, lambda mirror: grep.grep(mirror, compiled, fragment, glob, options))
         return outcome
+
+    def similar(self, page: Page, options: SearchOptions) -> list[Hit]:
+        wider = options.model_copy(update={"types": ["fact"], "limit": options.limit + 1})
+        found = self._ranked(Request(query_text(page.summary), wider), with_meaning=True).found
+        others = [entry for entry in found if entry.hit.slug != page.slug]
+        return [entry.hit for entry in others if max(entry.coverage, entry.cosine) >= _SIMILAR][
+            : options.limit
+        ]
+
+    def recent(self, options: SearchOptions) -> Outcome:
+        with self.database.reading(options.scopes[0]) as tx:
+            newest = Listing(newest_first=True, limit=options.limit // 8)
+            kinds = ("decision", "preference", "action_item")
+            versions = [
+                version
+                for kind in kinds
+                for version in pages.list_versions(tx, PageFilter(kind=kind), newest)
+            ]
+            versions += pages.list_versions(tx, PageFilter(kind="fact"), replace(newest, limit=options.limit))
+            return Outcome(
+                [Found(hits.as_hit(page, 1.0)) for page in views.to_pages(tx, versions)],
+                jobs.pending_turns(tx),
+            )
 
     def _collect(self, outcome: Outcome, scope: Scope, find: Callable[[Mirror], list[Found]]) -> None:
         with self.mirrors.reading(scope) as mirror:

@@ -83,6 +83,22 @@ class PageFilter:
         return all(any(tag.startswith(prefix) for tag in held) for prefix in asked)
 
 
+@dataclass(frozen=True)
+class Listing:
+    with_history: bool = False
+    as_of: int | None = None
+    newest_first: bool = False
+    limit: int | None = None
+    offset: int = 0
+
+    def conditions(self) -> list[sa.ColumnElement[bool]]:
+        if self.as_of is None:
+            return [] if self.with_history else [VERSIONS.c.status == "current"]
+        had_begun = [VERSIONS.c.status != "retracted", VERSIONS.c.valid_from <= self.as_of]
+        had_not_ended = sa.or_(VERSIONS.c.valid_to.is_(None), VERSIONS.c.valid_to > self.as_of)
+        return had_begun if self.with_history else [*had_begun, had_not_ended]
+
+
 _VERSIONS = (
     sa.select(*columns_of(Version, VERSIONS), PAGES.c.slug, PAGES.c.type).join(PAGES).where(own(PAGES))
 )
@@ -132,21 +148,14 @@ def facts_since(tx: Tx, version_id: int) -> list[Version]:
     return _load(tx, _SINCE, after=version_id)
 
 
-def list_versions(
-    tx: Tx,
-    wanted: PageFilter,
-    *,
-    current_only: bool = True,
-    newest_first: bool = False,
-    limit: int | None = None,
-    offset: int = 0,
-) -> list[Version]:
-    statement = (_CURRENT if current_only else _VERSIONS).where(*wanted.conditions())
-    statement = statement.order_by(VERSIONS.c.valid_from.desc()) if newest_first else statement
+def list_versions(tx: Tx, wanted: PageFilter, listing: Listing) -> list[Version]:
+    statement = _VERSIONS.where(*wanted.conditions(), *listing.conditions())
+    statement = statement.order_by(VERSIONS.c.valid_from.desc()) if listing.newest_first else statement
     statement = statement.order_by(PAGES.c.slug, VERSIONS.c.valid_from, VERSIONS.c.number)
     if not wanted.tags:
-        return _load(tx, statement.limit(limit).offset(offset))
-    return [version for version in _load(tx, statement) if wanted.has_tags(version.details)][offset:][:limit]
+        return _load(tx, statement.limit(listing.limit).offset(listing.offset))
+    tagged = [version for version in _load(tx, statement) if wanted.has_tags(version.details)]
+    return tagged[listing.offset :][: listing.limit]
 
 
 def matching_ids(tx: Tx, wanted: PageFilter) -> list[int]:

@@ -31,4 +31,8 @@ def to_message(item: dict[str, Any]) -> Message | None:
         if _type_of(item) == "chat"
         else ROLE_OF.get(_type_of(item))
     )
-    return Message(role, visible_text(fields.get("content"), role), fields.get("name")) if role else None
+    return (
+        Message(role, visible_text(fields.get("content"), role), fields.get("name"), id=fields.get("id"))
+        if role
+        else None
+    )

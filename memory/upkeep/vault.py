@@ -13,7 +13,7 @@ from erstwhile.scope import Scope
 from erstwhile.slugs import TURN_WING
 from erstwhile.store import pages, turns, views
 from erstwhile.store.database import Database, Tx
-from erstwhile.store.pages import PageFilter
+from erstwhile.store.pages import Listing, PageFilter
 from erstwhile.text import digest
 from erstwhile.upkeep.export import snapshot
 
@@ -61,7 +61,7 @@ class _Vault:
 
     def write(self) -> None:
         self._report.namespaces += 1
-        versions = pages.list_versions(self._tx, PageFilter(), current_only=False)
+        versions = pages.list_versions(self._tx, PageFilter(), Listing(with_history=True))
         for slug, group in groupby(versions, lambda version: version.slug):
             chain = list(group)
             shown = views.to_pages(self._tx, chain)

@@ -1,0 +1,27 @@
+"""What every integration shares: memory's failures are logged, and never reach the host agent."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from erstwhile.errors import ErstwhileError, NotFoundError
+from erstwhile.facade import Memory
+from erstwhile.models import Turn
+
+
+@contextmanager
+def never_raising(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Other libraries' messages may quote the conversation.
+        cause = error if isinstance(error, ErstwhileError) else type(error).__name__
+        logging.getLogger("erstwhile").warning("Erstwhile failed while %s: %s", doing, cause)
+
+
+def stored_turns(memory: Memory, session_id: str, namespace: str | None) -> list[Turn]:
+    """What was said in the session so far. A new session has nothing, and nor has a broken store."""
+    with never_raising("reading a session"), suppress(NotFoundError):
+        turns = memory.turns(session_id, namespace=namespace)
+        return [turn for turn in turns if turn.role in ("user", "assistant") and turn.content]
+    return []

@@ -1,0 +1,35 @@
+"""Who may touch which namespace. REST, MCP and the page all ask here."""
+
+from dataclasses import dataclass
+
+from erstwhile.errors import AccessError
+from erstwhile.facade import Memory
+from erstwhile.scope import GLOBAL, Scope
+
+
+@dataclass(frozen=True)
+class Access:
+    bound_to: str | None = None  # None may name any namespace.
+    read_only: bool = False
+    client: str = ""
+
+    @classmethod
+    def of(cls, memory: Memory, secret: str | None, pinned: str | None) -> "Access":
+        if not (key := memory.check_key(secret)):
+            return cls(pinned)
+        if pinned not in (None, key.namespace):
+            raise AccessError("This key is for another namespace than the one served here.")
+        return cls(key.namespace, key.read_only, key.id)
+
+    def reading(self, namespace: str | None, include_global: bool = False) -> str | None:
+        """The namespace to use. Naming none means the bound one."""
+        if self.bound_to is None:
+            return namespace
+        if namespace not in (None, self.bound_to) or (include_global and self.bound_to != GLOBAL):
+            raise AccessError(f"Access here is limited to {Scope(self.bound_to)}.")
+        return self.bound_to
+
+    def writing(self, namespace: str | None) -> str | None:
+        if self.read_only:
+            raise AccessError("This key is read-only.")
+        return self.reading(namespace)

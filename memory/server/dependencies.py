@@ -1,0 +1,39 @@
+"""What routes are handed: the memory, and a namespace that the caller may read or write."""
+
+from typing import Annotated
+
+from fastapi import Depends, Query, Request
+
+from erstwhile.facade import Memory
+from erstwhile.server.access import Access
+
+Named = Annotated[
+    str | None, Query(description="Default: the key's namespace, or without keys the global one.")
+]
+
+
+# These are async only to spare each a trip to the thread pool.
+async def _memory(request: Request) -> Memory:
+    memory: Memory = request.app.state.memory
+    return memory
+
+
+async def _access(request: Request) -> Access:
+    access: Access = request.state.access
+    return access
+
+
+Store = Annotated[Memory, Depends(_memory)]
+Caller = Annotated[Access, Depends(_access)]
+
+
+async def _readable(caller: Caller, namespace: Named = None) -> str | None:
+    return caller.reading(namespace)
+
+
+async def _writable(caller: Caller, namespace: Named = None) -> str | None:
+    return caller.writing(namespace)
+
+
+Readable = Annotated[str | None, Depends(_readable)]
+Writable = Annotated[str | None, Depends(_writable)]

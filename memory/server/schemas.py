@@ -1,0 +1,153 @@
+"""The bodies of requests and replies. Their fields are the library's arguments."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from erstwhile import limits
+from erstwhile.models import Hit, HitType, Kind, Results
+from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode
+
+T = TypeVar("T")
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # A misplaced "namespace" must not be ignored.
+
+
+class NewTurn(Body):
+    session_id: str
+    role: str = Field(examples=["user", "assistant"])
+    content: str | list[Any]
+    timestamp: str | None = Field(None, examples=["2026-03-04T09:30:00Z"])
+    speaker: str | None = None
+    turn_id: str | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class SessionName(Body):
+    session_id: str
+
+
+class Transcript(Body):
+    messages: list[dict[str, Any]] = Field(examples=[[{"role": "user", "content": "We deploy on Fridays."}]])
+    session_id: str | None = None
+    process: bool = Field(False, description="Wait for extraction, instead of leaving it to the worker.")
+    dry_run: bool = False
+
+
+class Processing(Body):
+    again: bool = False
+    session_id: str | None = None
+
+
+class Filters(Body):
+    include_global: bool = False
+    limit: int = Field(10, ge=1, le=limits.HITS)
+    include_superseded: bool = False
+    as_of: str | None = None
+    since: str | None = None
+    until: str | None = None
+    types: list[HitType] | None = None
+    kind: Kind | None = None
+    wing: str | None = None
+    collection: str | None = None
+    tags: list[str] | None = None
+    token_budget: int | None = Field(DEFAULT_TOKEN_BUDGET, ge=1)
+    rerank: bool = False
+    explain: bool = False
+    short_query: str | None = None
+    rephrased_query: str | None = None
+    expected_answer: str | None = None
+
+
+class Search(Filters):
+    query: str
+
+
+class Query(Search):
+    mode: Mode = "hybrid"
+
+
+class Grep(Filters):
+    pattern: str = ""
+    regex: bool = False
+    glob: str | None = None
+    ignore_case: bool = False
+
+
+class Question(Filters):
+    question: str
+
+
+class NewFact(Body):
+    text: str
+    kind: Kind | None = None
+    slug: str | None = None
+    supersedes: str | None = None
+    timestamp: str | None = None
+    source: str | None = None
+    quote: str | None = None
+    session_id: str | None = None
+
+
+class PageName(Body):
+    slug: str
+
+
+class NewNote(PageName):
+    markdown: str
+
+
+class Correction(PageName):
+    text: str
+
+
+class Restoration(PageName):
+    version: int
+
+
+class Settlement(Body):
+    keep: str
+    other: str
+    keep_both: bool = False
+
+
+class Erasure(Body):
+    session_id: str | None = None
+    slug: str | None = None
+    everything: bool = Field(False, description="Must be true to erase the whole namespace.")
+    dry_run: bool = False
+
+
+class Found(BaseModel):
+    results: list[Hit]
+    pending: int = Field(description="Turns whose facts are still to be extracted.")
+    degraded: bool = False
+    warnings: list[str] = []
+
+    @classmethod
+    def of(cls, results: Results) -> "Found":
+        return cls(
+            results=results, pending=results.pending, degraded=results.degraded, warnings=results.warnings
+        )
+
+
+class Paged(BaseModel, Generic[T]):
+    items: list[T]
+    next_offset: int | None = Field(description="Pass as `offset` for more; null at the end.")
+
+
+def paged(items: Sequence[T], limit: int, offset: int) -> Paged[T]:
+    """`items` starts at `offset`, and holds more than `limit` if there are more."""
+    return Paged(items=list(items[:limit]), next_offset=offset + limit if len(items) > limit else None)
+
+
+class Health(BaseModel):
+    status: Literal["ok", "stuck", "unavailable"]
+    detail: str | None = None
+
+
+class Refusal(BaseModel):
+    detail: str
