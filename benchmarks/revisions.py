@@ -16,11 +16,13 @@ Case = dict[str, Any]
 CASES = Path(__file__).parent / "data" / "revisions.jsonl"
 
 
-def ingest(memory: Memory, case: Case) -> Counter[str]:
+def ingest(memory: Memory, case: Case, namespace: str | None = None) -> Counter[str]:
     used: Counter[str] = Counter()
     for number, session in enumerate(case["sessions"]):
         messages = [turn | {"timestamp": session["at"]} for turn in session["turns"]]
-        report = memory.ingest(messages, namespace=case["id"], session_id=f"session-{number}")
+        report = memory.ingest(
+            messages, namespace=namespace or case["id"], session_id=f"{case['id']}-{number}"
+        )
         used.update(calls=report.calls, tokens=report.tokens, rejected=report.rejected, failed=report.failed)
     return used
 

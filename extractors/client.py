@@ -55,7 +55,17 @@ class ModelClient:
             meter.stop.wait(seconds)
 
         def attempt() -> R:
-            return parse_reply(self._complete(messages, reply_type, meter), reply_type)
+            content = self._complete(messages, reply_type, meter)
+            try:
+                return parse_reply(content, reply_type)
+            except BadReplyError as error:
+                # At temperature 0, the same request would get the same reply.
+                complaint = f"{error} Reply again with JSON alone, in the shape that the instructions give."
+                messages[2:] = [
+                    {"role": "assistant", "content": (content or "")[:300].strip() or "{}"},
+                    {"role": "user", "content": complaint},
+                ]
+                raise
 
         retrying = Retrying(
             stop=stop_after_attempt(self._settings.model_attempts),
@@ -154,7 +164,7 @@ class ModelClient:
             return BadReplyError(f"{self.model} refused the request under its content policy.")
         if retry_after := _retry_after(error):
             self._not_before = max(self._not_before, time.monotonic() + retry_after)
-        cause = _without_echoes(str(error), messages[-1]["content"])
+        cause = _without_echoes(str(error), messages[1]["content"])
         if key := self._settings.api_key:
             cause = cause.replace(key.get_secret_value(), MASK)
         status = _status(error)

@@ -55,6 +55,7 @@ class LLMExtractor:
         data = {
             "known": [_statement(known[number]) for number in sorted(known)],
             "new": [_comparison(comparison) for comparison in comparisons],
+            "verdicts_wanted_for": sorted(asked),
         }
         try:
             reply = self._client.ask(load_prompt("reconcile"), data, ReconcileReply, meter)

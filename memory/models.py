@@ -30,7 +30,7 @@ class Source(Result):
     path: str | None = None
     heading: str | None = None
     line: int | None = None
-    label: str | None = Field(None, description="Where a fact that was entered directly came from.")
+    label: str | None = Field(default=None, description="Where a fact that was entered directly came from.")
 
 
 class Entry(Result):
@@ -47,12 +47,14 @@ class Entry(Result):
     version: int
     valid_from: datetime
     valid_to: datetime | None = None
-    superseded_by: str | None = Field(None, description="What replaced this, as slug@version.")
+    superseded_by: str | None = Field(default=None, description="What replaced this, as slug@version.")
     conflicts_with: list[str] = []
     sources: list[Source] = []
-    rationale: str | None = Field(None, description="The speaker's reason for a decision.")
-    extractor: str | None = Field(None, description="A model's name, 'builtin' or 'manual'.")
-    reason: str | None = Field(None, description="Why this version took its place in the page's history.")
+    rationale: str | None = Field(default=None, description="The speaker's reason for a decision.")
+    extractor: str | None = Field(default=None, description="A model's name, 'builtin' or 'manual'.")
+    reason: str | None = Field(
+        default=None, description="Why this version took its place in the page's history."
+    )
     tags: list[str] = []
     collection: str | None = None
 
@@ -73,7 +75,7 @@ class Page(Entry):
 
 class Hit(Entry):
     score: float
-    explain: dict[str, float] | None = Field(None, description="Each lane's part in the score.")
+    explain: dict[str, float] | None = Field(default=None, description="Each lane's part in the score.")
 
 
 class Results(list[Hit]):
@@ -158,7 +160,7 @@ class Answer(Result):
     text: str
     found: bool = Field(description="False when memory holds no answer.")
     citations: list[Citation] = []
-    model: str | None = Field(None, description="None when the text is only the best quotes.")
+    model: str | None = Field(default=None, description="None when the text is only the best quotes.")
     warnings: list[str] = []
 
 
@@ -186,7 +188,9 @@ class IngestReport(ProcessReport):
     turns: int = 0
     known_turns: int = 0
     notes: int = 0
-    failed_files: list[str] = Field([], description="One message for each file that couldn't be read.")
+    failed_files: list[str] = Field(
+        default=[], description="One message for each file that couldn't be read."
+    )
     warnings: list[str] = []
     estimated_calls: int | None = None
     estimated_tokens: int | None = None
@@ -277,7 +281,7 @@ class Key(Result):
     read_only: bool
     created_at: datetime
     revoked: bool
-    secret: str | None = Field(None, description="Shown once, when the key is created.")
+    secret: str | None = Field(default=None, description="Shown once, when the key is created.")
 
 
 class Progress(Result):

@@ -5,7 +5,8 @@ Its cues are English. In other languages it keeps statements and sees repeats, b
 
 from collections.abc import Sequence
 
-from erstwhile.extractors.builtin.relations import Embed, judge
+from erstwhile.extractors.builtin.relations import judge
+from erstwhile.extractors.builtin.scoring import Embed
 from erstwhile.extractors.builtin.statements import lift_facts
 from erstwhile.extractors.protocol import Comparison, Meter, ProposedFact, Verdict, Window
 

@@ -63,11 +63,11 @@ RATIONALE = re.compile(r",? \b(?:because|since(?! \d| last| then| [A-Z])|so that
 
 ACCEPTS = _any(
     """yes, yep, yeah, ok, okay, sure, agreed, deal, perfect, sold, approved, fine, (?:sounds|looks) (?:good|great|right), love it,
-    go with (?:that|it), go ahead, go for it, do (?:that|it), that one, that works, works for me, make it so, lock it in"""
+    go with (?:that|it), go ahead, go for it, do (?:that|it), that one, that works, works for me, make it so, lock it in, brilliant, good (?:idea|call)"""
 )
 COMMITS = _any(
     """go(?:ing)? with (?:that|it|your), go ahead, go for it, do(?:ing)? (?:that|it), that one, that works, works for me, make it so,
-    lock (?:it|that) in, agreed, deal, approved, sold, use (?:that|it), (?:book|take|ship|set) (?:it|that), sounds good"""
+    lock (?:it|that) in, agreed, deal, approved, sold, good (?:idea|call), use (?:that|it), (?:book|take|ship|set) (?:it|that), sounds good"""
 )
 DECLINES = _any("no, not, nope, nah, don't, won't, but, maybe, think about, later, rather, instead, unless")
 PROPOSES = _any(
@@ -81,27 +81,43 @@ CORRECTS = _any(
 REVISES = _any(
     "actually, scratch that, make (?:that|it), change of plans?, changed (?:my|our) minds?, on second thoughts?, sorry, wait"
 )
+NOW = _any("now, nowadays, these days, currently, again, new, this time")
+DENIES = re.compile(r"\b(?:not|from|of|than|was)\s+(?:\w+ )?$", re.IGNORECASE)
+SINGULAR = _any("i, i'm, i've, my, me")
+MANY_AT_ONCE = _any(
+    """lik(?:e|es), lov(?:e|es), enjoys?, speaks?, plays?, supports?, supported, accepts?, offers?, sells?, integrates?, allergic,
+    learning, visited, won, bought, tried, (?:went|been) to, (?:a|an) \\w+ (?:called|named)"""
+)
+FEELING = _any(
+    """great, awesome, amazing, cool, nice, fun, wonderful, beautiful, incredible, inspir\\w+, special, excit\\w+, happy, grateful, thankful,
+    proud, passion\\w*, joy, lucky, important, feel\\w*, felt, can't wait, so much, really, definitely, totally, super"""
+)
+LAUGHS = _any("lol, lmao, ha(?:ha)+, jk, kidding, joking")
+SECOND_PERSON = _any("you, your, you're, let's")
+GREETING = re.compile(
+    r"^\W*(?:hey|hi|hello|thanks|thank you|sorry|bye|wow|congrats|cheers)\b,? [A-Z]\w+[,!.]", re.IGNORECASE
+)
 CHANGES = _any(
-    """now, nowadays, these days, from now on, going forward, as of, instead, again, after all, new, (?:back|up|down|over) (?:to|on|in|at|with),
+    """from now on, going forward, as of, instead, after all, (?:back|up|down|over) (?:to|on|in|at|with),
     chang(?:e|ed|ing), switch(?:ed|ing)?, mov(?:ed|ing), migrat(?:ed|ing), relocat(?:ed|ing), replac(?:ed|es|ing), swapp(?:ed|ing), renam(?:ed|ing),
     updated?, (?:up|down)grad(?:ed|ing), rais(?:ed|ing), lower(?:ed|ing), increas(?:ed|ing), (?:reduc|decreas)(?:ed|ing), bump(?:ed|ing), cut, dropp(?:ed|ing),
     (?:pushed|pulled|brought) (?:\\w+ )?(?:back|forward|to|out), postponed, rescheduled, slipped, extended, shifted, revis(?:ed|ing), revers(?:ed|ing), revert(?:ed|ing),
-    roll(?:ed|ing) back, undid, overruled, overturned, t(?:ook|aken|aking|akes) over, promoted, became, (?:go|going|went|gone) back, effective"""
+    roll(?:ed|ing) back, undid, overruled, overturned, t(?:ook|aken|aking|akes) over, promoted, became, (?:go|going|went|gone) back"""
 )
 ENDS = _any(
     """no longer, any ?more, stopped, quit, cancell?ed, sold, ended, terminated, removed, deleted, retired, discontinued, decommissioned, scrapped,
     abandoned, ditched, dropped, killed, lifted, revoked, withdrawn, expired, closed, disabled, resigned, left, (?:gave|given) (?:\\w+ ){0,2}(?:up|away),
-    (?:got|gotten) rid of, called off, shut (?:\\w+ ){0,3}down, (?:turned|switched|paid) (?:\\w+ ){0,3}off, (?:took|taken|ripped) (?:\\w+ ){0,3}out, is (?:off|over|gone)"""
+    (?:got|gotten) rid of, passed away, died, called off, shut (?:\\w+ ){0,3}down, (?:turned|switched|paid) (?:\\w+ ){0,3}off, (?:took|taken|ripped) (?:\\w+ ){0,3}out, is (?:off|over|gone)"""
 )
 ADDS = _any(
-    "(?<!^)(?<![.!?] )also, too(?! \\w), as well, same time, in parallel, another, second, third, additional\\w*, in addition, alongside, on top of, besides, both, plus, extra, added, adding, the other"
+    "(?<!^)(?<![.!?] )also, too(?! \\w), as well, in parallel, another, second, third, additional\\w*, in addition, alongside, on top of, besides, both, plus, extra, added, adding, the other"
 )
 UNDOES = _any(
     """roll(?:ed|ing) (?:\\w+ ){0,3}back, rollback, revert(?:ed|ing), undid, undone, (?:put|changed|switched|moved) it back,
     back (?:to|on|at|in|with) (?:what|where|how|the (?:old|previous|original|first|earlier))"""
 )
 ADDS_NEARBY = _any(
-    "as well, same time, in parallel, in addition, alongside, on top of, both, too(?! \\w), still, unchanged, stay(?:s|ing), keeping"
+    "as well, in parallel, in addition, alongside, on top of, both, too(?! \\w), still, unchanged, stay(?:s|ing), keeping"
 )
 PERSISTS = _any(
     "still, as (?:i|we) (?:said|mentioned), as always, as usual, same, remains?, unchanged, stay(?:s|ing), keeping, sticking"
@@ -127,6 +143,9 @@ ONE_AT_A_TIME = {
         "(?:live|lives|living|based|settled) (?:in|at|on), (?:moved|moving|relocated) (?:back |house )?to"
     ),
     "employer": _any("(?:work|works|working) (?:at|for), (?:job|started|starting) at, joined, hired by"),
+    "car": _any("(?:i|he|she) drives?"),
+    "spouse": _any("married to, engaged to"),
+    "manager": _any("reports? to, reporting to"),
     "price": _any("charg(?:e|es|ing), price[sd]?, pricing, costs?"),
     "host": _any("hosted (?:on|in|at|with|by), (?:runs?|running|deployed) on"),
 }

@@ -1,11 +1,11 @@
-"""Weighs whether a later statement replaces an earlier one.
+"""The signals of whether a later statement replaces an earlier one.
 
-No single signal is safe. The two must be about the same thing, give different values, show no sign of having
-different subjects, and something must say that there can be only one.
+None is safe alone. Together they ask whether the two are about the same thing, give different values and have
+the same subject, and whether something says that there can be only one. weights.json says how much each counts.
 """
 
-import re
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
 
 from erstwhile.extractors.builtin import cues
@@ -15,7 +15,6 @@ from erstwhile.extractors.builtin.values import Value, are_alike
 _CONTRASTS = [words_of(" ".join(group)) for group in cues.CONTRASTS]
 _PEOPLE = _CONTRASTS[0]
 _NAMED_ONCE = _PEOPLE | _CONTRASTS[1]  # Often named at the start of a turn and not again.
-_SINGULAR = re.compile(r"\b(?:i|my|im|me)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,11 @@ class Pair:
     def swap(self) -> tuple[Value, Value] | None:
         """An old and a new value of one type, other than the subject's name."""
         old, new = self.earlier, self.later
-        gone = [value for value in old.values if not value.terms <= new.words or self._is_denied(value)]
         gone = [
             value
-            for value in gone
-            if value.type != "name" or not value.terms <= new.around or self._is_denied(value)
+            for value in old.values
+            if not value.terms <= (new.around if value.type == "name" else new.words)
+            or self._is_denied(value)
         ]
         gone = [value for value in gone if value.text not in old.subject] or gone
         come = [value for value in new.values if not value.terms <= old.words]
@@ -41,106 +40,125 @@ class Pair:
         )
 
     def _is_denied(self, value: Value) -> bool:
-        return bool(
-            re.search(rf"(?i)\b(?:not|from|of|than|was)\s+(?:\w+ )?{re.escape(value.text)}", self.later.text)
-        )
+        before = self.later.text.partition(value.text)[0]
+        return before != self.later.text and bool(cues.DENIES.search(before))
 
     @cached_property
     def same_frame(self) -> bool:
         old, new = self.earlier.frames, self.later.frames
         return any(old[name] and new[name] and not old[name] & new[name] for name in old.keys() & new.keys())
 
-    @cached_property
-    def only_one(self) -> float:
-        """How firmly the words say that the later value takes the earlier's place."""
+    def is_possible(self) -> bool:
+        """What one turn says stands together, and one person's "I" never replaces another's."""
         old, new = self.earlier, self.later
-        if new.says(cues.ENDS, cues.CORRECTS, cues.REVISES, cues.CHANGES) or new.was_agreed:
-            return 0.3
-        is_quantity = bool(self.swap and self.swap[0].type != "name")
-        same_attribute = old.attributes & new.attributes and not old.subject_words & _PEOPLE
-        if self.same_frame or (same_attribute and self.swap):
-            return 0.25
-        # What has changed once has one value at a time.
-        if new.is_beside(cues.CORRECTS, cues.CHANGES, cues.ENDS, cues.REVISES) or (
-            old.says(cues.CHANGES) and len(old.topic & new.topic) > 1
-        ):
-            return 0.15
-        is_decision = old.says(cues.DECISION) and new.says(cues.DECISION)
-        return 0.1 if is_quantity or is_decision else -0.4
+        is_personal = old.says(cues.SINGULAR) or new.says(cues.SINGULAR)
+        by_another = old.statement.speaker != new.statement.speaker
+        brings_news = bool(new.topic - old.words) or new.says(cues.ENDS, cues.NEGATES)
+        adds = new.says(cues.ADDS) and not new.says(cues.ENDS, cues.CORRECTS, cues.CHANGES)
+        is_apart = old.statement.turn != new.statement.turn and not (by_another and is_personal)
+        return is_apart and brings_news and not (adds or self._contrast or self.has_different_subjects())
+
+    @cached_property
+    def _contrast(self) -> bool:
+        """Mother and father, or staging and production, unless that is the very thing that changed."""
+        old, new = self.earlier, self.later
+        for group in _CONTRASTS:
+            ours, theirs = (each.words & group or each.around & group & _NAMED_ONCE for each in (old, new))
+            is_the_value = group is not _PEOPLE and not self.swap and (old.words & group) - old.subject_words
+            if ours and theirs and not ours & theirs and not is_the_value:
+                return True
+        return False
 
     def has_different_subjects(self) -> bool:
         old, new = self.earlier, self.later
-        if old.statement.speaker != new.statement.speaker and any(
-            _SINGULAR.search(each.text) for each in (old, new)
-        ):
-            return True
-        for group in _CONTRASTS:
-            ours, theirs = (each.words & group or each.around & group & _NAMED_ONCE for each in (old, new))
-            is_the_value = not self.swap and self.only_one > 0 and (old.words & group) - old.subject_words
-            if ours and theirs and not ours & theirs and not (is_the_value and group is not _PEOPLE):
-                return True
         if old.subject_names - new.around and new.subject_names - old.around:
-            return not self._is_handover()
-        for one, other in ((old, new), (new, old)):
-            is_own = not one.subject_words and _SINGULAR.search(one.text)
-            if (
-                is_own
-                and (other.subject_names | (other.subject_words & _PEOPLE)) - one.around
-                and self.same_frame
-            ):
-                return True
+            return not (new.says(cues.HANDS_OVER) and (old.topic - old.subject_words) & new.topic)
         # "The Lisbon office" is not "the Porto office", however it is capitalised.
         own, theirs = old.subject_words - new.around, new.subject_words - old.around
-        return bool(own and theirs and old.subject_words & new.subject_words and self.only_one < 0.3)
-
-    def _is_handover(self) -> bool:
-        """In "Ana takes over billing" the subject is the value that changes."""
-        old, new = self.earlier, self.later
-        return new.says(cues.HANDS_OVER) and len((old.topic - old.subject_words) & new.topic) >= 1
-
-    @cached_property
-    def overlap(self) -> float:
-        """The share of what the earlier one is about that the later one, or its context, takes up."""
-        old, new = self.earlier, self.later
-        value_words = self.swap[0].terms if self.swap else frozenset()
-        topic = old.topic - value_words
-        in_text, in_context = len(topic & new.words), len(topic & new.around)
-        inherited = (
-            len((old.around - old.words) & new.topic) / 3
-            if old.statement.previous or not old.subject_words
-            else 0
+        is_revised = new.says(cues.CHANGES, cues.CORRECTS, cues.ENDS)
+        if (own and theirs and not is_revised) or (old.owners - new.around and new.owners - old.around):
+            return True
+        return self.same_frame and any(
+            not one.subject_words
+            and one.says(cues.SINGULAR)
+            and (other.subject_names | other.subject_words & _PEOPLE) - one.around
+            for one, other in ((old, new), (new, old))
         )
-        return min(1.3, ((in_text + in_context) / 2 + min(inherited, 1)) / max(2, len(topic)) ** 0.5)
 
-    def is_worth_weighing(self) -> bool:
-        """The tests that need no embedding model."""
+    def allows_only_one(self) -> bool:
+        """Without a word of change, a new name is as likely an addition, unless the wording allows just one."""
         old, new = self.earlier, self.later
-        if old.statement.turn == new.statement.turn or self.only_one < 0 or new.says(cues.PAST):
-            return False
-        is_anchored = old.subject_words & new.around or not old.subject_words or old.topic & new.subject_words
-        brings_news = new.says(cues.ENDS) or new.topic - old.words
+        revisions = (cues.CHANGES, cues.NOW, cues.CORRECTS, cues.REVISES, cues.ENDS)
+        is_revised = (
+            new.says(*revisions)
+            or new.is_beside(*revisions)
+            or new.was_agreed
+            or old.says(cues.CHANGES, cues.NOW, cues.DECISION)
+        )
+        is_amount = bool(self.swap and self.swap[0].type != "name")
         return (
-            bool((is_anchored or len(old.topic & new.topic) >= 3 or new.says(cues.ENDS)) and brings_news)
-            and not self.has_different_subjects()
+            is_revised
+            or is_amount
+            or self.same_frame
+            or (
+                any(set(name.split()) <= new.around for name in old.attributes)
+                and bool(new.attributes or not new.subject_words)
+            )
         )
 
-    def evidence(self, similarity: float) -> float:
-        old, new = self.earlier, self.later
-        if not (self.overlap or self.same_frame or similarity > 0.5):
-            return 0
-        aboutness = similarity + 0.35 * self.overlap + 0.3 * self.same_frame
-        ends = new.says(cues.ENDS)
-        if self.swap:
-            value = 0.25 if self.swap[0].type != "name" else 0.15
-        elif ends or self.same_frame:
-            value = 0.1
-        else:  # Without a new value in place of a plain old one, it is only talk about the same thing.
-            repeats = (
-                new.values and all(each.terms <= old.words for each in new.values) and not old.subject_names
-            )
-            value = -0.3 if repeats or any(each.type != "name" for each in old.values) else -0.05
-        adds = new.says(cues.ADDS) and not ends and not new.says(cues.CORRECTS)
-        doubt = (
-            0.6 * adds + 0.3 * new.says(cues.PERSISTS) + 0.35 * (not ends and new.is_beside(cues.ADDS_NEARBY))
+    def _differing_spots(self) -> int:
+        """In two statements of one pattern, one differing spot is a new value and two are another subject's."""
+        matcher = SequenceMatcher(None, self.earlier.sequence, self.later.sequence, autojunk=False)
+        return (
+            sum(change[0] == "replace" for change in matcher.get_opcodes()) if matcher.ratio() >= 0.55 else 0
         )
-        return aboutness + self.only_one + value - doubt
+
+    def signals(self) -> dict[str, float]:
+        """All but the similarity, which needs the embedding model. Those that speak against are negative."""
+        old, new, swap = self.earlier, self.later, self.swap
+        topic = old.topic - (swap[0].terms if swap else frozenset())
+        scale = max(2, len(topic)) ** 0.5
+        is_revised = new.says(cues.CHANGES, cues.CORRECTS, cues.REVISES, cues.ENDS) or new.was_agreed
+        is_hinted = new.is_beside(cues.CHANGES, cues.ENDS, cues.CORRECTS, cues.REVISES)
+        in_favour = {
+            "shared words": min(1.5, len(topic & new.words) / scale),
+            "shared with its context": min(1.5, len(topic & new.around) / scale),
+            "shared name": any(value.type == "name" and value.terms & new.around for value in old.values),
+            "one at a time": self.same_frame,
+            "same attribute": bool(old.attributes & new.attributes),
+            "attribute mentioned": any(set(name.split()) & new.around for name in old.attributes),
+            "new amount": bool(swap and swap[0].type != "name"),
+            "new name": bool(swap and swap[0].type == "name"),
+            "earlier has a value": bool(old.values),
+            "says it changed": new.says(cues.CHANGES),
+            "says now": new.says(cues.NOW),
+            "says it ended": new.says(cues.ENDS),
+            "says it was wrong": new.says(cues.CORRECTS, cues.REVISES),
+            "accepted proposal": new.was_agreed,
+            "earlier was a change": old.says(cues.CHANGES, cues.NOW) or bool(old.statement.previous),
+            "earlier was a decision": old.says(cues.DECISION),
+        }
+        against = {
+            "nothing shared": not (topic & new.around or self.same_frame),
+            "amount unanswered": not swap
+            and any(value.type != "name" for value in old.values)
+            and not new.says(cues.ENDS),
+            "same values": bool(old.values)
+            and all(value.terms & new.words for value in old.values)
+            and not swap,
+            "differs in two spots": self._differing_spots() > 1,
+            "no word of change": not is_revised and not is_hinted,
+            "says also": new.says(cues.ADDS) or new.is_beside(cues.ADDS_NEARBY),
+            "says still": new.says(cues.PERSISTS),
+            "many can hold": old.says(cues.MANY_AT_ONCE) and not new.says(cues.ENDS, cues.CORRECTS),
+            "tells of the past": new.says(cues.PAST),
+            "subject not mentioned": bool(old.subject_words and not old.subject_words & new.around),
+            "names another subject": bool(new.subject_words and not new.subject_words & old.around),
+            "earlier is chat": old.says(cues.FEELING),
+            "later is chat": new.says(cues.FEELING),
+            "joking": new.says(cues.LAUGHS) or bool(cues.LAUGHS.search(new.context)),
+            "same session": old.statement.session == new.statement.session,
+        }
+        return {name: float(value) for name, value in in_favour.items()} | {
+            name: -float(value) for name, value in against.items()
+        }

@@ -19,7 +19,7 @@ def words_of(text: str) -> set[str]:
 
 def topic_of(text: str) -> set[str]:
     """The words that say what a text is about, without those that say that something changed."""
-    for cue in (cues.CHANGES, cues.CORRECTS, cues.REVISES, cues.DECISION, cues.VAGUE):
+    for cue in (cues.CHANGES, cues.NOW, cues.CORRECTS, cues.REVISES, cues.DECISION, cues.VAGUE):
         text = cue.sub(" ", text)
     return words_of(text)
 
@@ -41,6 +41,15 @@ class Reading:
     @cached_property
     def topic(self) -> set[str]:
         return topic_of(self.text)
+
+    @cached_property
+    def sequence(self) -> list[str]:
+        return re.findall(r"\w+", self.text.lower())[:40]
+
+    @cached_property
+    def owners(self) -> set[str]:
+        """Whose thing it is, as in "the van's tyres"."""
+        return words_of(" ".join(re.findall(r"(\w+)['’]s\b", self.text)))
 
     @cached_property
     def around(self) -> set[str]:

@@ -1,25 +1,16 @@
 """Judges how each lifted statement relates to older ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
-from erstwhile.errors import ModelError
 from erstwhile.extractors.builtin import cues
 from erstwhile.extractors.builtin.dates import RESOLVED
 from erstwhile.extractors.builtin.pairs import Pair
 from erstwhile.extractors.builtin.reading import Reading, topic_of
+from erstwhile.extractors.builtin.scoring import CONFLICT_AT, REPLACE_AT, Embed, log_odds
 from erstwhile.extractors.builtin.values import are_alike
 from erstwhile.extractors.protocol import Comparison, Relation, Verdict
 
-Vectors = dict[str, NDArray[np.float32]]
-# Must be all-MiniLM-L6-v2, whichever model the namespace is searched with: the thresholds are for its cosines.
-Embed = Callable[[Sequence[str]], NDArray[np.float32]]
-
-_REPLACE_AT = 1.0
-_CONFLICT_AT = 0.9
-_MARGIN = 0.08
+_MARGIN = 0.7
 
 
 def judge(comparisons: Sequence[Comparison], embed: Embed) -> dict[int, Verdict]:
@@ -34,38 +25,33 @@ def judge(comparisons: Sequence[Comparison], embed: Embed) -> dict[int, Verdict]
         if verdict := _repeat(new, olds) or _bare_revision(new, referred) or _undoing(new, referred):
             verdicts[comparison.new.id] = verdict
         else:
-            open_pairs[new] = {
-                old.statement.id: pair for old in olds if (pair := _in_order(new, old)).is_worth_weighing()
-            }
-    texts = {
-        each.text
-        for pairs in open_pairs.values()
-        for pair in pairs.values()
-        for each in (pair.earlier, pair.later)
+            open_pairs[new] = {old: pair for old in olds if (pair := _in_order(new, old)).is_possible()}
+    odds = log_odds([pair for pairs in open_pairs.values() for pair in pairs.values()], embed)
+    # Of the statements in one turn, only the likeliest may replace a given fact.
+    by_odds = sorted(
+        (odds[pair], new.statement.id, old.statement.id)
+        for new, pairs in open_pairs.items()
+        for old, pair in pairs.items()
+        if pair in odds
+    )
+    claims = {
+        (readings[new].statement.turn, old): (new, score)
+        for score, new, old in by_odds
+        if score >= CONFLICT_AT
     }
-    vectors = _vectors(embed, sorted(texts))
-    for new, pairs in open_pairs.items():
-        if verdict := _replacement(new, pairs, vectors):
+    for new in open_pairs:
+        likely = {
+            readings[old]: score
+            for (_, old), (claimant, score) in claims.items()
+            if claimant == new.statement.id
+        }
+        if likely and (verdict := _replacement(new, likely)):
             verdicts[new.statement.id] = verdict
     return verdicts
 
 
-def _vectors(embed: Embed, texts: list[str]) -> Vectors:
-    try:
-        return dict(zip(texts, embed(texts), strict=True)) if texts else {}
-    except ModelError:
-        return {}
-
-
 def _in_order(new: Reading, old: Reading) -> Pair:
     return Pair(old, new) if old.statement.said_at <= new.statement.said_at else Pair(new, old)
-
-
-def _similarity(pair: Pair, vectors: Vectors) -> float:
-    old, new = pair.earlier, pair.later
-    if vectors:
-        return float(vectors[old.text] @ vectors[new.text])
-    return len(old.words & new.words) / max(1, len(old.words | new.words))
 
 
 def _repeat(new: Reading, olds: list[Reading]) -> Verdict | None:
@@ -81,36 +67,37 @@ def _repeat(new: Reading, olds: list[Reading]) -> Verdict | None:
             and [value.terms for value in old.values] == [value.terms for value in new.values]
             and RESOLVED.findall(old.statement.text) == RESOLVED.findall(new.statement.text)
             and old.subject_words == topic_of(cues.PERSISTS.sub(" ", new.subject))
-            and not Pair(old, new).has_different_subjects()
+            and (old.statement.speaker == new.statement.speaker or not new.says(cues.SINGULAR))
         ):
             return Verdict("duplicate", [old.statement.id], "says the same")
     return None
 
 
-def _replacement(new: Reading, pairs: dict[int, Pair], vectors: Vectors) -> Verdict | None:
-    ranked = sorted(
-        ((pair.evidence(_similarity(pair, vectors)), number) for number, pair in pairs.items()), reverse=True
+def _replacement(new: Reading, odds: dict[Reading, float]) -> Verdict | None:
+    best, *others = sorted(odds, key=lambda old: -odds[old])
+    pair = _in_order(new, best)
+    # A close runner-up is about the same thing too, or else leaves in doubt which of two is meant.
+    is_in_doubt = any(
+        odds[old] > odds[best] - _MARGIN and _in_order(old, best).has_different_subjects() for old in others
     )
-    if not ranked or ranked[0][0] < _CONFLICT_AT:
-        return None
-    strength, number = ranked[0]
-    pair = pairs[number]
-    others = {n: pairs[n].later if pairs[n].earlier is new else pairs[n].earlier for _, n in ranked}
-    # A close runner-up is the same fact again, or else leaves in doubt which of two is meant.
-    close = [n for score, n in ranked[1:] if score >= min(_REPLACE_AT, strength - _MARGIN)]
-    alike = [n for n in close if pair.swap and pairs[n].swap and pair.swap[0].terms <= others[n].words]
-    rivals = [
-        n
-        for score, n in ranked[1:]
-        if score > strength - _MARGIN and _in_order(others[n], others[number]).has_different_subjects()
-    ]
-    if strength < _REPLACE_AT or rivals:
+    if odds[best] < REPLACE_AT or is_in_doubt or not pair.allows_only_one():
         return (
-            Verdict("conflicts", [number], "may give another value for the same thing") if pair.swap else None
+            Verdict("conflicts", [best.statement.id], "may give another value for the same thing")
+            if pair.swap and not best.says(cues.MANY_AT_ONCE)
+            else None
         )
+    alike = [
+        old
+        for old in others
+        if odds[old] >= REPLACE_AT
+        and old.statement.turn != best.statement.turn
+        and old.topic & best.topic
+        and not _in_order(old, best).has_different_subjects()
+    ]
+    targets = [old.statement.id for old in (best, *alike)]
     if pair.later is new and (new.says(cues.CORRECTS) or (pair.swap and new.is_beside(cues.CORRECTS))):
-        return Verdict("corrects", [number, *alike], "called a mistake")
-    return Verdict("supersedes", [number, *alike], "a later statement about the same thing")
+        return Verdict("corrects", targets, "called a mistake")
+    return Verdict("supersedes", targets, "a later statement about the same thing")
 
 
 def _bare_revision(new: Reading, olds: list[Reading]) -> Verdict | None:
@@ -127,7 +114,11 @@ def _bare_revision(new: Reading, olds: list[Reading]) -> Verdict | None:
     earlier = [old for old in olds if old.statement.said_at <= new.statement.said_at]
     for old in sorted(earlier, key=lambda old: (old.statement.said_at, old.statement.id), reverse=True):
         pair = Pair(old, new)
-        if pair.swap and not rest - old.around and not pair.has_different_subjects():
+        if (
+            pair.swap
+            and not rest - old.around
+            and (old.statement.speaker == new.statement.speaker or not old.says(cues.SINGULAR))
+        ):
             gone, come = pair.swap
             is_only_one = (
                 sum(are_alike(value, come) and value.text not in old.subject for value in old.values) == 1

@@ -55,7 +55,12 @@ def _asserted(turn: WindowTurn, context: str) -> Iterator[ProposedFact]:
 
 def _completed(first: str, second: str, text: str) -> str | None:
     """Joins news of a change to the sentence that gives its value: "I renamed it. It's called Ebb now." """
-    announces = cues.CHANGES.search(first) or cues.CORRECTS.search(first) or cues.REVISES.search(first)
+    announces = (
+        cues.CHANGES.search(first)
+        or cues.ENDS.search(first)
+        or cues.CORRECTS.search(first)
+        or cues.REVISES.search(first)
+    )
     leans_back = re.match(r"(?i)(?:it|it['’]?s|we['’]ll|we['’]re)\b", second) and _is_statement(second)
     if (
         announces
@@ -81,7 +86,7 @@ def _is_statement(clause: str) -> bool:
         return False
     if not re.search(r"[a-z]{2}", clause, re.IGNORECASE) or re.search(r"[\u3040-\u9fff]", clause):
         return len(words) >= (3 if " " in core else 7)  # Another script, where only length can be judged.
-    if _CODE.search(core):
+    if _CODE.search(core) or clause.startswith("["):  # A caption or a note from the software.
         return False
     if cues.CORRECTS.search(clause) or cues.REVISES.search(clause):
         return bool(values) or len(words) >= 4
@@ -92,12 +97,27 @@ def _is_statement(clause: str) -> bool:
         )
     is_personal = cues.FIRST_PERSON.search(core) and (cues.VERB.search(core) or len(words) >= 2)
     is_revision = cues.CHANGES.search(core) or cues.ENDS.search(core)
+    if _is_small_talk(clause, core) and not is_revision and not cues.PREFERENCE.search(core):
+        return False
     needed = (
         1 if re.match(r"(?i)i(?:['’]?m| am) \w", core) else 2 if values or is_personal or is_revision else 3
     )
     return len(words) >= needed and bool(
         values or is_personal or is_revision or cues.VERB.search(core) or len(words) > 3
     )
+
+
+def _is_small_talk(clause: str, core: str) -> bool:
+    if cues.GREETING.match(clause) and not cues.FIRST_PERSON.search(core):
+        return True
+    is_chatty = (
+        cues.FEELING.search(core)
+        or cues.SECOND_PERSON.search(core)
+        or (clause.endswith("!") and not cues.FIRST_PERSON.search(core))
+    )
+    return bool(is_chatty) and not values_in(
+        re.sub(r", [A-Z]\w+\W*$", "", core)
+    )  # A closing name is who is addressed.
 
 
 def _accepted_proposal(turn: WindowTurn, before: Sequence[WindowTurn], context: str) -> ProposedFact | None:

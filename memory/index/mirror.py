@@ -171,7 +171,8 @@ class Mirrors:
     @contextmanager
     def reading(self, scope: Scope) -> Iterator[Mirror]:
         with self._lock:
-            mirror = self._mirrors[scope] = self._mirrors.pop(scope, None) or Mirror()
+            mirror = self._mirrors.pop(scope) if scope in self._mirrors else Mirror()
+            self._mirrors[scope] = mirror
             while len(self._mirrors) > 1 and self._too_large():
                 self._mirrors.popitem(last=False)
         # The transaction begins inside the lock, so it is never older than the mirror.

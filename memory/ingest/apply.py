@@ -1,6 +1,5 @@
 """Writes a window's facts. The extractor has judged their relations; this enforces the rules."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from erstwhile import limits
 from erstwhile.extractors.protocol import Verdict
 from erstwhile.ingest.candidates import Gathered
-from erstwhile.ingest.grounding import Grounded, is_supported
+from erstwhile.ingest.grounding import Grounded, numbers_in, support
 from erstwhile.ingest.ledger import MANUAL, Claim, Ledger, fact_digest
 from erstwhile.slugs import slug_for
-from erstwhile.store import pages, turns
+from erstwhile.store import pages
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import Cite, Ending, Version
 from erstwhile.terms import terms
@@ -62,23 +61,18 @@ class Applier:
             )
             fresh = pages.versions_by_id(self._tx, [*ids, twin.id] if twin else ids)
             targets = [fresh[version_id] for version_id in ids if not twin or version_id != twin.id]
+            if verdict.relation != "duplicate":
+                targets = [target for target in targets if not self._was_replaced_in(fact.turn.id, target)]
             claim = self._claim(fact, verdict, targets)
             if twin:
-                version: Version | None = self._revise(fresh[twin.id], claim, verdict, targets)
+                version = self._revise(fresh[twin.id], claim, verdict, targets)
             else:
                 version = self._place(fact, claim, verdict, targets)
-            if version:
-                version_ids[number] = version.id
+            version_ids[number] = version.id
 
-    def _place(
-        self, fact: Grounded, claim: Claim, verdict: Verdict, targets: list[Version]
-    ) -> Version | None:
+    def _place(self, fact: Grounded, claim: Claim, verdict: Verdict, targets: list[Version]) -> Version:
         relation = verdict.relation if targets else "new"
         same = self._same_text(claim)
-        if fact.turn.role != "user" and (same or any(self._is_a_persons(target) for target in targets)):
-            if not same and relation != "duplicate":
-                self._outcome.rejected["only the assistant said it, against a person"] += 1
-            return None
         if relation == "duplicate" and _numbers_differ(claim.version.content, targets[0].content):
             relation = "conflicts"
         if same or relation == "duplicate":
@@ -143,7 +137,7 @@ class Applier:
             chain = [version.content for version in pages.history(self._tx, targets[0].slug)]
             text = (
                 rewritten
-                if is_supported(rewritten, text, *chain) and _keeps_values(rewritten, text, chain)
+                if support(rewritten, text, *chain) >= _RESEMBLANCE and _keeps_values(rewritten, text, chain)
                 else text
             )
         version = Version(
@@ -173,10 +167,10 @@ class Applier:
             (cite.said_at for cite in pages.cites_of(self._tx, [version.id])), default=version.valid_from
         )
 
-    def _is_a_persons(self, version: Version) -> bool:
-        cited = [cite.turn_id for cite in pages.cites_of(self._tx, [version.id])]
-        spoken = turns.turns_by_id(self._tx, filter(None, cited)).values()
-        return None in cited or any(turn.role == "user" for turn in spoken)
+    def _was_replaced_in(self, turn_id: int, version: Version) -> bool:
+        """Two facts of one turn may both end an old one, but the second mustn't then replace the first."""
+        successors = [version.successor_id] if version.successor_id else []
+        return any(cite.turn_id == turn_id for cite in pages.cites_of(self._tx, successors))
 
     def _was_edited(self, version: Version) -> bool:
         chain = pages.history(self._tx, version.slug)
@@ -188,15 +182,11 @@ def _tidy(text: str | None, most: int) -> str | None:
     return shorten(storable("The reply", text[:most], most), most) or None if text else None
 
 
-def _numbers(text: str) -> set[str]:
-    return {number.replace(",", "").lstrip("0") for number in re.findall(r"\d+(?:[.,]\d+)*", text)}
-
-
 def _numbers_differ(one: str, other: str) -> bool:
-    return bool(_numbers(one) - _numbers(other) and _numbers(other) - _numbers(one))
+    return bool(numbers_in(one) - numbers_in(other) and numbers_in(other) - numbers_in(one))
 
 
 def _keeps_values(rewritten: str, original: str, chain: Sequence[str]) -> bool:
     """A rewrite may borrow from the target, but may neither invent a number nor merely repeat the target."""
     is_copy = fact_digest(rewritten) == fact_digest(chain[-1])
-    return not is_copy and _numbers(rewritten) <= _numbers(" ".join([original, *chain]))
+    return not is_copy and numbers_in(rewritten) <= numbers_in(" ".join([original, *chain]))

@@ -66,7 +66,7 @@ def store_turn(tx: Tx, writer: Writer, session: StoredSession, turn: StoredTurn)
 
 
 def _append(tx: Tx, writer: Writer, session: StoredSession, messages: Sequence[Message]) -> list[StoredTurn]:
-    added = []
+    added: list[StoredTurn] = []
     # A message without a time takes its neighbour's, or an old log would seem to be from today.
     timestamp = next((message.timestamp for message in messages if message.timestamp), None)
     captured_at = now()

@@ -26,7 +26,7 @@ class Grounded:
 
     @property
     def turn(self) -> StoredTurn:
-        """Where it was settled: the last turn quoted, and a person's if there is one."""
+        """Where it was settled: the last turn quoted that is a person's."""
         return max((turn for turn, _ in self.quotes), key=lambda turn: (turn.role == "user", turn.position))
 
 
@@ -50,11 +50,31 @@ def find_quote(quote: str, content: str) -> str | None:
     return None
 
 
-def is_supported(text: str, *sources: str) -> bool:
-    """A weak model can hang an invention on a real quote. A true fact shares words with its source."""
-    claimed = {term for term in terms(text) if not term.isdigit()} - {"user"}
+def support(text: str, *sources: str) -> float:
+    """The share of a text's words that its sources have. A weak model can hang an invention on a real quote."""
+    claimed = set(terms(text)) - {"user"}
     available = {term[:4] for source in sources for term in terms(source)}
-    return sum(term[:4] in available for term in claimed) >= _LEAST_SUPPORT * len(claimed)
+    return sum(term[:4] in available for term in claimed) / max(1, len(claimed))
+
+
+def numbers_in(text: str) -> set[str]:
+    return {number.replace(",", "").lstrip("0") for number in re.findall(r"\d+(?:[.,]\d+)*", text)}
+
+
+def _is_supported(text: str, cited: list[str], everything: list[str]) -> bool:
+    """Earlier turns may supply a fact's subject, but the cited ones must supply something."""
+    return (
+        support(text, *cited) > 0
+        and max(support(each, *everything) for each in (text, re.sub(r"\d", "", text))) >= _LEAST_SUPPORT
+    )
+
+
+def _checked_rationale(rationale: str | None, everything: list[str]) -> str | None:
+    text = _tidy(rationale or "")
+    is_borne_out = support(text, *everything) >= _LEAST_SUPPORT and numbers_in(text) <= numbers_in(
+        " ".join(everything)
+    )
+    return text if is_borne_out else None
 
 
 def ground(
@@ -68,19 +88,23 @@ def ground(
     for fact in proposed:
         located = sorted({found for item in fact.evidence if (found := _locate(item, numbered))})
         text = _tidy(fact.text)
-        if not text or len(fact.text) > limits.FACT_CHARS:
+        if not terms(text) or len(fact.text) > limits.FACT_CHARS:
             rejected["empty or too long"] += 1
         elif not located:
             rejected["quote not found"] += 1
         elif ERASED in text or any(ERASED in quote for _, quote in located):
             rejected["quotes erased text"] += 1
+        elif all(numbered[number].role != "user" for number, _ in located):
+            rejected["only the assistant said it"] += 1
         elif located[-1][0] <= first_new:
             rejected["quotes only earlier turns"] += 1
-        elif not fact.lifted and not is_supported(text, *everything):
+        elif not fact.lifted and not _is_supported(
+            text, [numbered[n].content for n, _ in located], everything
+        ):
             rejected["not supported by the conversation"] += 1
         else:
             evidence = [Evidence(number, quote) for number, quote in located]
-            rationale = _tidy(fact.rationale or "") or None
+            rationale = fact.rationale if fact.lifted else _checked_rationale(fact.rationale, everything)
             checked = replace(
                 fact, text=text, topic=_tidy(fact.topic), rationale=rationale, evidence=evidence
             )

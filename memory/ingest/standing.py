@@ -40,7 +40,7 @@ def _outdated_by(
     for cite, version in sorted(ended, key=lambda pair: (pair[1].status != "retracted", pair[1].valid_to)):
         assert cite.turn_id is not None
         outdated.setdefault(cite.turn_id, version)
-        successor = versions[version.successor_id].content if version.successor_id in versions else ""
+        successor = versions[version.successor_id].content if version.successor_id else ""
         old, new = values_only_in(version.content, successor), values_only_in(successor, version.content)
         for turn in near:
             if turn.role == "assistant" and 0 < turn.position - positions[cite.turn_id] <= ECHO_DISTANCE:

@@ -21,7 +21,7 @@ def words_of(mirror: Mirror, text: str) -> list[Word]:
     wanted = list(dict.fromkeys(terms(text)))[:_MOST_WORDS]
     postings = mirror.postings(wanted)
     typed = {stem(word): word for word in words(text)}
-    found = []
+    found: list[Word] = []
     for term in wanted:
         is_known = len(postings[term][0]) > 0
         variants = {}

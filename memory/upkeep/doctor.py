@@ -70,7 +70,7 @@ class Doctor:
         remaining = [message for message, _ in left]
         messages = dict.fromkeys([*(message for message, _ in found), *remaining])
         return [
-            Problem(check=name, namespace=scope and scope.name, message=m, fixed=m not in remaining)
+            Problem(check=name, namespace=scope.name if scope else None, message=m, fixed=m not in remaining)
             for m in messages
         ]
 

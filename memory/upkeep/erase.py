@@ -119,7 +119,8 @@ def _remove(tx: Tx, loss: _Loss, report: EraseReport) -> None:
 
 def _forget_labels(tx: Tx, versions: list[Version], loss: _Loss) -> None:
     """A surviving version's reasons and its page's name may have been made from erased words."""
-    erased = set(terms(" ".join(each.content for each in (*loss.versions.values(), *loss.turns))))
+    texts = [version.content for version in loss.versions.values()] + [turn.content for turn in loss.turns]
+    erased = set(terms(" ".join(texts)))
     for slug in dict.fromkeys(version.slug for version in versions):
         chain = pages.history(tx, slug)
         quotes = [cite.quote for cite in pages.cites_of(tx, [version.id for version in chain])]

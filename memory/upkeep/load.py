@@ -188,7 +188,7 @@ class _Loader:
                 if entry.lifted
                 else {},
                 valid_from=to_micros(entry.valid_from),
-                valid_to=entry.valid_to and to_micros(entry.valid_to),
+                valid_to=to_micros(entry.valid_to) if entry.valid_to else None,
                 **{name: getattr(entry, name) for name in archive.PLAIN_FIELDS},
             )
             cites = [self._cite(source, version) for source in entry.sources]
