@@ -82,6 +82,8 @@ REVISES = _any(
     "actually, scratch that, make (?:that|it), change of plans?, changed (?:my|our) minds?, on second thoughts?, sorry, wait"
 )
 NOW = _any("now, nowadays, these days, currently, again, new, this time")
+IS_NOW = _any("(?:is|are|it's|its) now, now (?:is|are|uses?|runs?), (?:is|are|it's|on|in|at|with|using) \\S+ (?:\\S+ )?(?:now|again)")
+EVENT = _any("ago, yesterday, recently, last (?:night|week\\w*|month|year|mon|tue|wed|thu|fri|sat|sun)\\w*")
 DENIES = re.compile(r"\b(?:not|from|of|than|was)\s+(?:\w+ )?$", re.IGNORECASE)
 SINGULAR = _any("i, i'm, i've, my, me")
 MANY_AT_ONCE = _any(
@@ -105,7 +107,7 @@ CHANGES = _any(
     roll(?:ed|ing) back, undid, overruled, overturned, t(?:ook|aken|aking|akes) over, promoted, became, (?:go|going|went|gone) back"""
 )
 ENDS = _any(
-    """no longer, any ?more, stopped, quit, cancell?ed, sold, ended, terminated, removed, deleted, retired, discontinued, decommissioned, scrapped,
+    """no longer, any ?more, stopped, (?<!never )(?<!not )(?<!t )quit, cancell?ed, sold, ended, terminated, removed, deleted, retired, discontinued, decommissioned, scrapped,
     abandoned, ditched, dropped, killed, lifted, revoked, withdrawn, expired, closed, disabled, resigned, left, (?:gave|given) (?:\\w+ ){0,2}(?:up|away),
     (?:got|gotten) rid of, passed away, died, called off, shut (?:\\w+ ){0,3}down, (?:turned|switched|paid) (?:\\w+ ){0,3}off, (?:took|taken|ripped) (?:\\w+ ){0,3}out, is (?:off|over|gone)"""
 )
@@ -142,7 +144,7 @@ ONE_AT_A_TIME = {
     "home": _any(
         "(?:live|lives|living|based|settled) (?:in|at|on), (?:moved|moving|relocated) (?:back |house )?to"
     ),
-    "employer": _any("(?:work|works|working) (?:at|for), (?:job|started|starting) at, joined, hired by"),
+    "employer": _any("(?:work|works|working) (?:at|for), (?:job|started|starting) at, hired by"),
     "car": _any("(?:i|he|she) drives?"),
     "spouse": _any("married to, engaged to"),
     "manager": _any("reports? to, reporting to"),

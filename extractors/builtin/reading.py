@@ -19,7 +19,7 @@ def words_of(text: str) -> set[str]:
 
 def topic_of(text: str) -> set[str]:
     """The words that say what a text is about, without those that say that something changed."""
-    for cue in (cues.CHANGES, cues.NOW, cues.CORRECTS, cues.REVISES, cues.DECISION, cues.VAGUE):
+    for cue in (cues.REVISES, cues.CORRECTS, cues.CHANGES, cues.NOW, cues.DECISION, cues.VAGUE):
         text = cue.sub(" ", text)
     return words_of(text)
 

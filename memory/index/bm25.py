@@ -13,8 +13,8 @@ from erstwhile.store.passages import Flag, Type
 Word = Mapping[str, float]
 
 PASSAGE_SATURATION, PASSAGE_LENGTH_EFFECT = 1.0, 0.4
-PAGE_SATURATION, PAGE_LENGTH_EFFECT = 2.5, 0.75
-NAME_COUNTS_AS = 6.0
+PAGE_SATURATION, PAGE_LENGTH_EFFECT = 2.0, 0.75
+NAME_COUNTS_AS = 3.0
 
 
 @dataclass(frozen=True)

@@ -107,10 +107,11 @@ class Closeness:
     passage: Floats
     centroid: Floats  # At the head of each note.
     cosine: Floats
+    centroids: dict[int, Floats]
 
 
 def closeness(mirror: Mirror, meaning: Meaning | None, seqs: Ints) -> Closeness:
-    found = Closeness(*(np.zeros(mirror.size, np.float32) for _ in range(3)))
+    found = Closeness(*(np.zeros(mirror.size, np.float32) for _ in range(3)), {})
     seqs = seqs[seqs < mirror.tx.space.embedded_count]
     if not meaning or not len(seqs):
         return found
@@ -128,7 +129,19 @@ def closeness(mirror: Mirror, meaning: Meaning | None, seqs: Ints) -> Closeness:
     for head, start, count in zip(
         *np.unique(mirror.head[chunks], return_index=True, return_counts=True), strict=True
     ):
-        found.centroid[head] = (
-            mirror.centroid(int(head), chunks[start : start + count]) @ query - mean
-        ) / spread
+        found.centroids[int(head)] = mirror.centroid(int(head), chunks[start : start + count])
+        found.centroid[head] = (found.centroids[int(head)] @ query - mean) / spread
     return found
+
+
+def likeness_to_best(close, heads, scores):
+    out = np.zeros(len(heads), np.float32)
+    notes = np.flatnonzero(np.isin(heads, list(close.centroids)))
+    if len(notes) > 5:
+        matrix = np.stack([close.centroids[head] for head in heads[notes].tolist()])
+        matrix = matrix - matrix.mean(axis=0)
+        share = np.exp((scores[notes] - scores[notes].max()) / T)
+        likeness = matrix @ (share @ matrix)
+        out[notes] = likeness / likeness.std()
+    return out
+T=0.3

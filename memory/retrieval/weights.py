@@ -8,10 +8,11 @@ class Weights:
     # Evidence from the passage itself.
     keyword: float = 1.0
     semantic: float = 0.15
-    literal: float = 0.8
+    literal: float = 1.5
     # From the rest of a note.
-    page: float = 1.0
-    centroid: float = 0.1
+    page: float = 0.5
+    centroid: float = 0.2
+    related: float = 0.0
     title: float = 0.5
     # From the conversation around a turn, as shares of those turns' own evidence.
     neighbours: float = 0.3
@@ -23,7 +24,7 @@ class Weights:
     # Whatever the query.
     substance: float = 0.15
     fact: float = 0.05
-    history: float = -0.15
+    history: float = -0.3
 
 
 WEIGHTS = Weights()
@@ -32,7 +33,7 @@ WEIGHTS = Weights()
 NEIGHBOUR_SHARES = (0.5, 0.6, 0.5, 0.3)
 QUESTION_SHARE = 0.7  # More for the turn before, if it asked something.
 QUESTION_DISCOUNT = 0.15
-MANY_CHUNKS_DISCOUNT = 0.15  # Standard deviations for each factor of e in a note's chunks.
+MANY_CHUNKS_DISCOUNT = 0.2  # Standard deviations for each factor of e in a note's chunks.
 AGENT_KEYWORDS = {"short_query": 1.0, "rephrased_query": 0.5, "expected_answer": 0.5}
 AGENT_VECTORS = {"rephrased_query": 1.0, "expected_answer": 1.0}
 LEAST_SIMILARITY = 0.15

@@ -1,11 +1,13 @@
 """Reads a query against a namespace: its words with their variants, its exact phrases and its speakers."""
 
 import re
+import string
 from collections.abc import Sequence
 
 from erstwhile.index.bm25 import Word
 from erstwhile.index.mirror import Mirror
 from erstwhile.language import STOP_WORDS
+from erstwhile.retrieval.loanwords import sounding_like
 from erstwhile.terms import fold, stem, terms, words
 
 _MOST_WORDS = 100
@@ -30,6 +32,10 @@ def words_of(mirror: Mirror, text: str) -> list[Word]:
             variants = dict.fromkeys(longer[:_MOST_VARIANTS], _PREFIX_WEIGHT if is_known else _REPAIR_WEIGHT)
         if not is_known and not variants and term.isalpha() and len(typed.get(term, "")) >= 5:
             variants = dict.fromkeys(_respellings(mirror, term, typed[term]), _REPAIR_WEIGHT)
+        if not is_known and not variants and re.fullmatch("[a-z]{3,}|[а-я]{3,}", term):
+            other_script = "абвгдежзиклмнопрстуфхцчшэюя" if term.isascii() else string.ascii_lowercase
+            vocabulary = (other for letter in other_script for other in mirror.terms_starting(letter))
+            variants = dict.fromkeys(sounding_like(term, vocabulary), _REPAIR_WEIGHT)
         found.append(variants | {term: 1.0})
     return found
 
@@ -55,6 +61,7 @@ def literals_in(text: str) -> list[str]:
     """What must be matched letter for letter: quoted phrases, symbols, or a query that has no terms."""
     bare = (token.strip(",;?").removesuffix(".") for token in _QUOTED.sub(" ", text).split())
     literals = [*_QUOTED.findall(text), *(token for token in bare if _SYMBOLIC.search(token))]
+    literals += [run for literal in literals for run in re.findall(r"[^\w\s]{2,}", literal)]  # "==x==" is about "==".
     literals = [literal.strip() for literal in literals or ([] if terms(text) else [text])]
     return list(dict.fromkeys(literal for literal in literals if 0 < len(literal) <= 200))[:5]
 
