@@ -82,7 +82,9 @@ REVISES = _any(
     "actually, scratch that, make (?:that|it), change of plans?, changed (?:my|our) minds?, on second thoughts?, sorry, wait"
 )
 NOW = _any("now, nowadays, these days, currently, again, new, this time")
-IS_NOW = _any("(?:is|are|it's|its) now, now (?:is|are|uses?|runs?), (?:is|are|it's|on|in|at|with|using) \\S+ (?:\\S+ )?(?:now|again)")
+IS_NOW = _any(
+    "(?:is|are|it's|its) now, now (?:is|are|uses?|runs?), (?:is|are|it's|on|in|at|with|using) \\S+ (?:\\S+ )?(?:now|again)"
+)
 EVENT = _any("ago, yesterday, recently, last (?:night|week\\w*|month|year|mon|tue|wed|thu|fri|sat|sun)\\w*")
 DENIES = re.compile(r"\b(?:not|from|of|than|was)\s+(?:\w+ )?$", re.IGNORECASE)
 SINGULAR = _any("i, i'm, i've, my, me")

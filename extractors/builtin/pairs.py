@@ -29,7 +29,8 @@ class Pair:
         gone = [
             value
             for value in old.values
-            if not value.terms <= (new.words | words_of(" ".join(new.beside)) if value.type == "name" else new.words)
+            if not value.terms
+            <= (new.words | words_of(" ".join(new.beside)) if value.type == "name" else new.words)
             or self._is_denied(value)
         ]
         gone = [value for value in gone if value.text not in old.subject] or gone
@@ -90,15 +91,27 @@ class Pair:
         old, new = self.earlier, self.later
         in_common = len(old.topic & new.topic)
         if old.says(cues.EVENT) and not old.says(cues.CHANGES, cues.NOW, cues.DECISION):
-            return new.says(cues.CORRECTS) or (new.says(cues.ENDS) and in_common > 1)  # What happened stays so.
+            return new.says(cues.CORRECTS) or (
+                new.says(cues.ENDS) and in_common > 1
+            )  # What happened stays so.
         if self.same_frame or (old.attributes & new.attributes and not old.says(cues.FEELING)):
             return True
         revisions = (cues.CHANGES, cues.CORRECTS, cues.REVISES, cues.ENDS)
         if not self.swap:
-            says_so = new.says(*revisions, cues.IS_NOW) or new.was_agreed or (old.says(cues.DECISION) and new.is_beside(*revisions))
-            return says_so and bool(old.topic & new.around) and not (old.says(cues.FEELING) or new.says(cues.FEELING))
+            says_so = (
+                new.says(*revisions, cues.IS_NOW)
+                or new.was_agreed
+                or (old.says(cues.DECISION) and new.is_beside(*revisions))
+            )
+            return (
+                says_so
+                and bool(old.topic & new.around)
+                and not (old.says(cues.FEELING) or new.says(cues.FEELING))
+            )
         is_revised = new.says(*revisions, cues.NOW) or new.is_beside(*revisions) or new.was_agreed
-        was_settled = old.says(cues.CHANGES, cues.NOW, cues.DECISION) or any(set(name.split()) <= new.around for name in old.attributes if not new.subject_words)
+        was_settled = old.says(cues.CHANGES, cues.NOW, cues.DECISION) or any(
+            set(name.split()) <= new.around for name in old.attributes if not new.subject_words
+        )
         return is_revised or was_settled or (self.swap[0].type != "name" and in_common > 0)
 
     def _differing_spots(self) -> int:

@@ -144,4 +144,6 @@ def likeness_to_best(close, heads, scores):
         likeness = matrix @ (share @ matrix)
         out[notes] = likeness / likeness.std()
     return out
-T=0.3
+
+
+T = 0.3

@@ -61,7 +61,9 @@ def literals_in(text: str) -> list[str]:
     """What must be matched letter for letter: quoted phrases, symbols, or a query that has no terms."""
     bare = (token.strip(",;?").removesuffix(".") for token in _QUOTED.sub(" ", text).split())
     literals = [*_QUOTED.findall(text), *(token for token in bare if _SYMBOLIC.search(token))]
-    literals += [run for literal in literals for run in re.findall(r"[^\w\s]{2,}", literal)]  # "==x==" is about "==".
+    literals += [
+        run for literal in literals for run in re.findall(r"[^\w\s]{2,}", literal)
+    ]  # "==x==" is about "==".
     literals = [literal.strip() for literal in literals or ([] if terms(text) else [text])]
     return list(dict.fromkeys(literal for literal in literals if 0 < len(literal) <= 200))[:5]
 

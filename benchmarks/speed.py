@@ -1,0 +1,78 @@
+"""Erstwhile beside mem0 in one run, with the same embedding model and LoCoMo turns. Needs the bench extra."""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+from benchmarks import locomo
+from benchmarks.contenders import Conversations
+from benchmarks.reporting import workspace
+from erstwhile.index.embedders import embedder
+from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
+
+_COLD_STARTS = 5
+
+
+def in_new_process(system: str, task: str, home: Path, given: object) -> Any:
+    command = [sys.executable, "-m", "benchmarks.contenders", system, task, str(home)]
+    done = subprocess.run(
+        command, input=json.dumps(given, default=str), capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def measure(
+    system: str, home: Path, conversations: Conversations, questions: list[locomo.Question]
+) -> dict[str, float]:
+    capture = in_new_process(system, "capture", home, conversations)
+    asked = [(question.text, question.namespace) for question in questions]
+    warm = in_new_process(system, "query", home, asked)
+
+    def cold_start() -> float:
+        began = time.time()
+        return float(in_new_process(system, "query", home, asked[:1])["first_at"] - began)
+
+    return {
+        "recall@10": mean(q.recall(cited) for q, cited in zip(questions, warm["cited"], strict=True)),
+        "warm query, median (ms)": 1000 * median(warm["seconds"]),
+        "new process to first result (s)": median(cold_start() for _ in range(_COLD_STARTS)),
+        "capture and index (turns/s)": sum(map(len, conversations.values())) / capture["seconds"],
+        "peak memory while querying (MB)": warm["peak"],
+    }
+
+
+def embedding_rate(conversations: Conversations) -> float:
+    texts = [
+        f"{message['name']}: {message['content']}" for each in conversations.values() for message in each
+    ]
+    model = embedder(DEFAULT_EMBEDDING_MODEL)
+    began = time.perf_counter()
+    model.embed(texts)
+    return len(texts) / (time.perf_counter() - began)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="locomo10.json, or a file with some of its conversations")
+    conversations, questions = locomo.load(parser.parse_args().data)
+    alone = embedding_rate(conversations)
+    with workspace() as folder:
+        ours, theirs = (
+            measure(name, folder / name, conversations, questions) for name in ("erstwhile", "mem0")
+        )
+    print(f"{'':<34}{'Erstwhile':>10}{'mem0':>10}{'ratio':>8}")
+    for name in ours:
+        print(f"{name:<34}{ours[name]:>10.3f}{theirs[name]:>10.3f}{ours[name] / theirs[name]:>8.2f}")
+    share = ours["capture and index (turns/s)"] / alone
+    print(f"Embedding alone does {alone:.0f} turns/s; capture and index runs at {share:.2f} of that.")
+
+
+if __name__ == "__main__":
+    main()

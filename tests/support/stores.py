@@ -1,0 +1,43 @@
+"""Short ways to fill and inspect a store."""
+
+import sqlite3
+from contextlib import closing
+
+
+def say(memory, text, when=None, *, session=None, role="user", namespace=None, **options):
+    """Adds a turn, by default as a session of its own, and processes it."""
+    session = session or f"talk-{len(memory.sessions(namespace=namespace)) + 1}"
+    memory.add_turn(session, role, text, timestamp=when, namespace=namespace, **options)
+    return memory.process()
+
+
+def user(text, **fields):
+    return {"role": "user", "content": text, **fields}
+
+
+def assistant(text, **fields):
+    return {"role": "assistant", "content": text, **fields}
+
+
+def summaries(entries):
+    return [entry.summary for entry in entries]
+
+
+def current_facts(memory, namespace=None):
+    return sorted(summaries(memory.list_pages(namespace=namespace, type="fact")))
+
+
+def timeline(memory, slug, namespace=None):
+    return [(version.content, version.status) for version in memory.history(slug, namespace=namespace)]
+
+
+def files_holding(folder, needle):
+    wanted = needle if isinstance(needle, bytes) else needle.lower().encode()
+    contents = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return [path.name for path, data in contents.items() if wanted in data or wanted in data.lower()]
+
+
+def sql(home, statement, *values):
+    """Goes behind the product's back, to damage or inspect an embedded store."""
+    with closing(sqlite3.connect(home / "erstwhile.db")) as connection, connection:
+        return connection.execute(statement, values).fetchall()

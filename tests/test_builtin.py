@@ -1,0 +1,55 @@
+"""What the built-in extractor must always get right. benchmarks/revisions.py measures how often it does."""
+
+import pytest
+
+from tests.support.stores import assistant, current_facts, say, user
+
+
+def test_a_plain_change_supersedes(local):
+    say(local, "We'll charge $40 a seat.")
+    say(local, "Change of plan: $55 a seat.")
+    new, old = local.query("what did we decide about pricing?", include_superseded=True)
+    assert ("$55" in new.summary, new.status, new.extractor) == (True, "current", "builtin")
+    assert (old.summary, old.status, old.slug) == ("We'll charge $40 a seat.", "superseded", new.slug)
+
+
+def test_a_typo_is_retracted_and_a_move_supersedes(local):
+    say(local, "I live in Porto.", "2026-01-01T10:00", session="call")
+    say(local, "Typo, I meant Perth.", "2026-01-01T10:01", session="call")
+    say(local, "I moved to Oslo.", "2026-06-01")
+    versions = local.list_pages(include_superseded=True)
+    standing = {city: v.status for v in versions for city in ("Porto", "Perth", "Oslo") if city in v.content}
+    assert standing == {"Porto": "retracted", "Perth": "superseded", "Oslo": "current"}
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("Mara is Acme's finance lead.", "Mara also runs Acme's GitHub org."),
+        ("I like tennis.", "My friend Tomas hates tennis."),
+        ("Staging runs Python 3.12.", "Production runs Python 3.11."),
+    ],
+)
+def test_compatible_statements_both_stay(local, said):
+    for text in said:
+        say(local, text)
+    assert current_facts(local) == sorted(said)
+
+
+def test_questions_and_suggestions_are_not_facts(local):
+    local.ingest(
+        [user("Should we use Kafka?"), assistant("You could use Kafka."), user("I'll think about it.")]
+    )
+    assert current_facts(local) == []
+
+
+def test_a_relative_date_counts_from_the_turns_own_day(local):
+    say(local, "I signed the lease yesterday.", "2023-05-24T00:30+09:00")
+    [fact] = current_facts(local)
+    assert "23 May 2023" in fact or "2023-05-23" in fact
+
+
+def test_a_decision_keeps_its_reason(local):
+    say(local, "We decided to host in Frankfurt because the clients are German.")
+    [page] = local.list_pages(kind="decision")
+    assert "clients are German" in page.rationale

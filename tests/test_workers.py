@@ -1,0 +1,52 @@
+"""Several worker processes on one queue. benchmarks/workers.py measures how much faster they are."""
+
+import threading
+from contextlib import ExitStack
+
+from erstwhile import Memory
+from tests.support.processes import ERSTWHILE, environment_of, eventually, started
+from tests.support.servers import ChromaServer
+from tests.support.stores import current_facts, user
+
+
+def test_no_window_is_applied_twice_when_a_worker_is_killed_and_the_database_restarts(
+    servers, postgres, model
+):
+    said = sorted(
+        model.knows(f"Server {number} is in rack {number}.", f"server {number}") for number in range(12)
+    )
+    released = threading.Event()
+    model.intercept = lambda request: released.wait(120) and None
+    settings = environment_of(servers | model.settings | {"concurrency": 1})
+    with Memory(**servers) as memory, ExitStack() as stack:
+        for number, text in enumerate(said):
+            memory.ingest([user(text)], session_id=f"call-{number}", process=False)
+        workers = [stack.enter_context(started(ERSTWHILE, "worker", env=settings)) for _ in range(4)]
+        eventually(lambda: len(model.requests) == 4)
+        assert len({request["data"]["turns"][0]["text"] for request in model.requests}) == 4
+        workers[0].kill()
+        workers[0].wait()
+        postgres.control("restart")
+        released.set()
+        eventually(lambda: not memory.status().pending)
+        assert current_facts(memory) == said
+        assert [len(page.sources) for page in memory.list_pages(include_superseded=True)] == [1] * 12
+        assert [worker.poll() for worker in workers[1:]] == [None] * 3
+        assert (memory.process().errors, memory.doctor()) == ([], [])
+
+
+def test_search_survives_a_chroma_server_that_is_down_and_comes_back_empty(postgres, tmp_path):
+    chroma = ChromaServer(tmp_path / "first")
+    with Memory(database_url=postgres.new_database(), chroma_url=chroma.url) as memory:
+        try:
+            memory.ingest([user("Our puppy needs a vaccination.")])
+        finally:
+            chroma.close()
+        results = memory.query("puppy")
+        assert (len(results), results.degraded) == (1, True)
+        chroma.start(tmp_path / "second")
+        try:
+            results = memory.query("dog vet")
+            assert (len(results), results.degraded, memory.doctor()) == (1, False, [])
+        finally:
+            chroma.close()
