@@ -16,7 +16,7 @@ from erstwhile import Memory
 
 _THINGS = (
     "anchor banjo compass drum easel flask globe harp kettle ladder mirror oar piano rake saddle tent".split()
-)  # noqa: SIM905
+)
 _FLUSHES_FROM = 1000  # Chroma writes its index files once it has this many new vectors.
 _EMPTY_INDEX_BYTES = 200_000
 _PRELOADED = ["chromadb", "onnxruntime", "erstwhile.facade", "erstwhile.ingest.worker"]

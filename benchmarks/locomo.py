@@ -47,7 +47,8 @@ def load(path: Path) -> tuple[dict[str, list[dict[str, Any]]], list[Question]]:
         ]
         known = {message["turn_id"] for message in conversations[name]}
         for item in sample["qa"]:
-            if item["category"] <= 4 and (evidence := frozenset(item["evidence"]) & known):
+            named = re.findall(r"D\d+:\d+", " ".join(item["evidence"]))  # A few entries hold several ids.
+            if item["category"] <= 4 and (evidence := frozenset(named) & known):
                 questions.append(Question(name, item["question"], evidence, item["category"]))
     return conversations, questions
 

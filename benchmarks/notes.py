@@ -61,9 +61,8 @@ def main() -> None:
 
             plain = {name: run(name) for name in sets}
             for name in sets:
-                print(
-                    f"{name:<10} n={len(sets[name])}  {interval(plain[name])}  with agent fields {interval(run(name, agent=True))}"
-                )
+                helped = interval(run(name, agent=True))
+                print(f"{name:<10} n={len(sets[name])}  {interval(plain[name])}  with agent fields {helped}")
             if not arguments.no_lanes:
                 pooled = [score for name in sets for score in plain[name]]
                 print_lanes(pooled, lambda: [score for name in sets for score in run(name)])

@@ -97,9 +97,8 @@ def main() -> None:
     began = time.perf_counter()
     for session in (session for case in cases for session in case["sessions"]):
         embedder(DEFAULT_EMBEDDING_MODEL).embed([turn["content"] for turn in session["turns"]])
-    print(
-        f"Ingesting took {seconds:.1f} s, {seconds / (time.perf_counter() - began):.1f} times as long as embedding the turns."
-    )
+    ratio = seconds / (time.perf_counter() - began)
+    print(f"Ingesting took {seconds:.1f} s, {ratio:.1f} times as long as embedding the turns.")
 
 
 if __name__ == "__main__":

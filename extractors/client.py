@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
 
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
 from erstwhile.extractors.protocol import BadReplyError, Meter, StoppedError, TooLargeError, UnavailableError
 from erstwhile.extractors.replies import R, parse_reply
@@ -21,7 +21,7 @@ from erstwhile.text import clean, shorten
 OWN_CALL = "erstwhile_own_call"  # Marks our requests, so that our litellm callback doesn't capture them.
 _LONGEST_WAIT = 60  # A longer Retry-After is left to the queue.
 _MODES = ("json_schema", "json_object", "plain")
-_BACKOFF = wait_exponential_jitter(0.5, 8, jitter=0.25)
+_BACKOFF = wait_random_exponential(multiplier=0.5, min=0.25, max=8)
 
 
 @cache

@@ -35,7 +35,7 @@ def test_a_store_of_each_format_opens_whole(home, tmp_path, version):
         for memory in (opened, imported):
             for name, pages in json.loads((tmp_path / "pages.json").read_text()).items():
                 held = memory.list_pages(namespace=name, include_superseded=True)
-                assert [page.model_dump(mode="json", include=pages[0].keys()) for page in held] == pages
+                assert [page.model_dump(mode="json", include=set(pages[0])) for page in held] == pages
             assert (
                 "$55" in memory.query("what do customers pay?", namespace="acme", mode="semantic")[0].summary
             )

@@ -156,7 +156,7 @@ def test_remember_checks_a_quote_against_the_session(memory):
 def test_the_database_itself_refuses_a_second_current_version(memory):
     for text in ("One.", "Two."):
         memory.remember(text, slug="facts/count")
-    with pytest.raises(StorageError, match="(?i)unique"):  # noqa: SIM117
+    with pytest.raises(StorageError, match=r"(?i)unique"):  # noqa: SIM117
         with memory._services.database.transaction(write=True) as connection:
             connection.execute(sa.text("UPDATE versions SET status = 'current'"))
 

@@ -111,5 +111,8 @@ def test_no_order_of_operations_breaks_the_rules(model, request, backend):
             self.seen = held
 
     run_state_machine_as_test(
-        Machine, settings=settings(max_examples=5 if backend else 25, stateful_step_count=25)
+        Machine,
+        settings=settings(
+            max_examples=int(__import__("os").environ.get("N", 5 if backend else 25)), stateful_step_count=25
+        ),
     )

@@ -180,4 +180,12 @@ def test_schemathesis_finds_no_server_error(backend, tmp_path):
         checks = "not_a_server_error,response_schema_conformance"
         options = ("--checks", checks, "--seed", "1", "--max-examples", "15", "--phases", "coverage,fuzzing")
         program = Path(sys.executable).with_name("schemathesis")
-        run(program, "run", f"{server.url}/openapi.json", *options, "--request-timeout", "120", cwd=tmp_path)
+        run(
+            program,
+            "run",
+            f"{server.url}/openapi.json",
+            *options,
+            "--request-timeout=120",
+            "--suppress-health-check=all",
+            cwd=tmp_path,
+        )

@@ -174,7 +174,8 @@ def test_neighbours_speakers_and_dates_count_in_conversations(memory):
             user("I went hiking.", name=who),
         ]
         memory.ingest([turn | {"timestamp": when} for turn in turns], session_id=session)
-    assert "Emma." in summaries(memory.query("Which novel is Bob reading?", limit=2))
+    found = summaries(memory.query("Which novel is Bob reading?"))
+    assert found.index("Emma.") < found.index("Dune.")
     for query, session in (
         ("Did Ann go hiking?", "a"),
         ("Did Bob go hiking?", "b"),

@@ -169,7 +169,7 @@ def read_or_refuse(memory, data, **options):
     try:
         assert memory.ingest(io.BytesIO(data), dry_run=True, **options).failed_files == []
     except InvalidInputError as error:
-        assert str(error).startswith("The input")  # noqa: PT017
+        assert str(error).startswith("The input")
 
 
 @settings(max_examples=400)

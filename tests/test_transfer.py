@@ -20,6 +20,7 @@ def fill(memory, model):
     say(memory, model.knows("We use Oracle", "database", relation="conflicts"), namespace="acme")
     memory.put("people/ann", "---\ntags: [staff]\n---\nAnn keeps bees.", namespace="acme")
     memory.correct(memory.remember("Lunch is at one.").slug, "Lunch is at noon.")
+    memory.process()
     memory.add_turn("open", "user", "Not extracted yet", namespace="acme")
 
 

@@ -19,7 +19,8 @@ _COUNTS = {
 _COUNT = rf"\d\d?|{'|'.join(_COUNTS)}"
 _RELATIVE = re.compile(
     rf"\b(?:(?P<day>{'|'.join(_DAYS)})|(?<!the )(?P<way>last|next) (?P<unit>week|month|year|{'|'.join(WEEKDAYS)})"
-    rf"|(?P<ago>{_COUNT}) (?P<past>day|week|month|year)s? ago|in (?P<ahead>{_COUNT}) (?P<future>day|week|month)s?(?= time|[.,]|$))"
+    rf"|(?P<ago>{_COUNT}) (?P<past>day|week|month|year)s? ago"
+    rf"|in (?P<ahead>{_COUNT}) (?P<future>day|week|month)s?(?= time|[.,]|$))"
     r"\b(?!['’]s)",
     re.IGNORECASE,
 )

@@ -22,7 +22,10 @@ BUILTIN_NOTICE = (
     "No model is set, so the cautious built-in extractor found these facts. An LLM does better: pass --model, "
     "or run `erstwhile config set model anthropic/claude-sonnet-4-5` (any litellm model)."
 )
-_FORMATS = "openai, responses, anthropic, langchain, claude-code, codex, chatgpt, claude-ai, sharegpt, slack, text, markdown, whatsapp, vtt, csv or note"
+_FORMATS = (
+    "openai, responses, anthropic, langchain, claude-code, codex, chatgpt, claude-ai, sharegpt, "
+    "slack, text, markdown, whatsapp, vtt, csv or note"
+)
 
 
 @commands.command()
@@ -85,13 +88,11 @@ def ingest(
 def _show_ingested(report: "IngestReport", *, dry_run: bool) -> None:
     notes = f" and {count(report.notes, 'note')}" if report.notes else ""
     known = f" ({report.known_turns:,} already stored)" if report.known_turns else ""
-    say(
-        f"{'Would capture' if dry_run else 'Captured'} {count(report.turns, 'new turn')}{known} in {count(report.sessions, 'session')}{notes}."
-    )
+    verb = "Would capture" if dry_run else "Captured"
+    say(f"{verb} {count(report.turns, 'new turn')}{known} in {count(report.sessions, 'session')}{notes}.")
     if dry_run:
-        say(
-            f"A model would need about {count(report.estimated_calls or 0, 'call')} and {count(report.estimated_tokens or 0, 'token')}."
-        )
+        calls, tokens = report.estimated_calls or 0, report.estimated_tokens or 0
+        say(f"A model would need about {count(calls, 'call')} and {count(tokens, 'token')}.")
     elif report.windows or report.failed:
         show_processed(report)
 

@@ -132,7 +132,9 @@ def show_processed(report: "ProcessReport") -> None:
 
 
 def show_synced(report: "SyncReport") -> None:
-    changes = f"{report.added:,} added, {report.changed:,} changed, {report.removed:,} removed, {report.unchanged:,} unchanged"
+    changes = ", ".join(
+        f"{getattr(report, name):,} {name}" for name in ("added", "changed", "removed", "unchanged")
+    )
     say(f"Notes: {changes}. {count(report.embedded, 'passage')} embedded.")
 
 

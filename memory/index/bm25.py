@@ -23,6 +23,7 @@ class Matches:
 
     passage: Floats
     page: Floats  # At the head of each note. A fact or turn is its own page.
+    by_word: Sequence[tuple[Ints, Floats]]  # The passages that hold each word, and its part of their score.
 
 
 @dataclass(frozen=True)
@@ -72,17 +73,23 @@ def match(mirror: Mirror, words: Sequence[Word]) -> Matches:
     passage, page = np.zeros(mirror.size, np.float32), np.zeros(mirror.size, np.float32)
     counted_passages = float(statistics.counted.sum())
     passage_ideal = page_ideal = 1e-9
+    by_word = []
     for word in words:
         seqs, counts = _merged([(*postings[term], weight) for term, weight in word.items()])
         rarity = _rarity(counted_passages, float(statistics.counted[seqs] @ np.minimum(counts, 1)))
-        passage[seqs] += rarity * _saturated(counts, statistics.passage_damping[seqs], PASSAGE_SATURATION)
+        scores = rarity * _saturated(counts, statistics.passage_damping[seqs], PASSAGE_SATURATION)
+        passage[seqs] += scores
+        by_word.append((seqs, scores))
         passage_ideal += rarity if len(seqs) else rarity / 2
         if statistics.has_notes:
             heads, counts = _summed(mirror.head[seqs], counts * statistics.page_weight[seqs])
             rarity = _rarity(statistics.documents, float(statistics.counted[heads] @ np.minimum(counts, 1)))
             page[heads] += rarity * _saturated(counts, statistics.page_damping[heads], PAGE_SATURATION)
             page_ideal += rarity if len(seqs) else rarity / 2
-    return Matches(passage / np.float32(passage_ideal), page / np.float32(page_ideal))
+    ideal = np.float32(passage_ideal)
+    return Matches(
+        passage / ideal, page / np.float32(page_ideal), [(seqs, scores / ideal) for seqs, scores in by_word]
+    )
 
 
 def _rarity(total: float, holding: float) -> float:

@@ -14,7 +14,7 @@ from erstwhile.store.database import Tx
 from erstwhile.store.pages import Cite, Ending, Version
 from erstwhile.store.passages import Type, Writer
 from erstwhile.text import digest
-from erstwhile.times import now
+from erstwhile.times import DAY, now
 
 MANUAL = "manual"
 
@@ -167,8 +167,8 @@ class Ledger:
         )
 
     def _add_sources(self, version: Version, claim: Claim) -> Version:
-        held = {cite.turn_id or (cite.quote, cite.label) for cite in pages.cites_of(self.tx, [version.id])}
-        new = [cite for cite in claim.cites if (cite.turn_id or (cite.quote, cite.label)) not in held]
+        held = {_identity(cite) for cite in pages.cites_of(self.tx, [version.id])}
+        new = [cite for cite in claim.cites if _identity(cite) not in held]
         pages.add_cites(self.tx, version.id, new)
         if version.status != "current":
             self._refresh(new)
@@ -188,6 +188,11 @@ class Ledger:
 
     def _refresh(self, cites: Sequence[Cite]) -> None:
         refresh_turns(self.tx, [cite.turn_id for cite in cites if cite.turn_id])
+
+
+def _identity(cite: Cite) -> object:
+    """A turn is one source, and so are the same words entered again on one day."""
+    return cite.turn_id or (cite.quote, cite.label, cite.said_at // DAY)
 
 
 def _ended_by(successor: Version) -> Version:

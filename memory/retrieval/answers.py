@@ -17,7 +17,8 @@ from erstwhile.text import clean, shorten
 
 NO_ANSWER = "Memory holds no answer to this."
 _ABOUT_THE_PAST = re.compile(
-    r"\b(?:before|previous(?:ly)?|used to|originally|original|earlier|formerly|former|at first|initially|history|old|changed?"
+    r"\b(?:before|previous(?:ly)?|used to|originally|original|earlier|formerly|former"
+    r"|at first|initially|history|old|changed?"
     r"|раньше|прежде|ранее|изначально|до этого)\b",
     re.IGNORECASE,
 )

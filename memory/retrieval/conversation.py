@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from erstwhile.index.embedders import Floats
-from erstwhile.index.mirror import Ints, Mirror
+from erstwhile.index.mirror import Ints, Mask, Mirror
 from erstwhile.retrieval import weights
 from erstwhile.retrieval.periods import periods_in
 from erstwhile.store.passages import Flag, Type
@@ -49,6 +49,21 @@ def from_neighbours(mirror: Mirror, turns: Ints, evidence: Floats) -> Floats:
     return lent
 
 
+def words_nearby(
+    mirror: Mirror, heads: Ints, by_word: Sequence[tuple[Ints, Floats]], searched: Mask
+) -> Floats:
+    """What the turns around each head would add to its keyword score with the words that it lacks."""
+    turns = turns_of(mirror, heads)
+    around, shares = neighbours_of(mirror, turns), np.array(weights.NEARBY_SHARES, np.float32)[:, None]
+    added, held = np.zeros(len(heads), np.float32), np.zeros(mirror.size + 1, np.float32)
+    for seqs, scores in by_word:
+        holders = mirror.head[seqs]
+        np.maximum.at(held, holders, scores * searched[seqs])
+        added += np.maximum(0, (shares * held[around]).max(axis=0) - np.maximum(held[turns], held[heads]))
+        held[holders] = 0
+    return added
+
+
 def from_session(mirror: Mirror, heads: Ints, evidence: Floats) -> Floats:
     """The best evidence in each head's session."""
     sessions, places = np.unique(mirror.session_id[heads], return_inverse=True)
@@ -59,7 +74,7 @@ def from_session(mirror: Mirror, heads: Ints, evidence: Floats) -> Floats:
 
 def said_by(mirror: Mirror, seqs: Ints, speakers: Sequence[int]) -> Floats:
     shares = np.zeros(len(mirror.speakers), np.float32)
-    shares[list(speakers)] = 0.7
+    shares[list(speakers)] = weights.OTHER_SPEAKER_SHARE
     shares[list(speakers[:1])] = 1
     return shares[mirror.speaker[seqs]]
 

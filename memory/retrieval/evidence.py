@@ -9,13 +9,14 @@ from erstwhile.index import bm25
 from erstwhile.index.embedders import Floats
 from erstwhile.index.mirror import Ints, Mask, Mirror
 from erstwhile.index.vector_index import best, embedded_passages
-from erstwhile.retrieval import wording
+from erstwhile.retrieval import weights, wording
 from erstwhile.store import passages
 from erstwhile.store.passages import Type
 from erstwhile.terms import fold, terms
 
 _MOST_VERIFIED = 300
 _BACKGROUND_SAMPLE = 200
+_FEWEST_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ def keywords(mirror: Mirror, texts: list[tuple[str, float]]) -> bm25.Matches:
     return bm25.Matches(
         np.sum([found.passage * share for found, share in matches], axis=0),
         np.sum([found.page * share for found, share in matches], axis=0),
+        [(seqs, scores * share) for found, share in matches for seqs, scores in found.by_word],
     )
 
 
@@ -69,13 +71,10 @@ def _names(mirror: Mirror) -> dict[str, list[tuple[int, frozenset[str]]]]:
     """Notes' titles and aliases by each of their terms. An alias such as Plugins/Starred counts by its end too."""
     index: dict[str, list[tuple[int, frozenset[str]]]] = {}
     for seq, names in mirror.names.items():
-        for name in {
-            frozenset(terms(part))
-            for name in names
-            for part in (name.replace("/", " "), name.rpartition("/")[2])
-        }:
-            for term in name:
-                index.setdefault(term, []).append((seq, name))
+        forms = (form for name in names for form in (name.replace("/", " "), name.rpartition("/")[2]))
+        for words in {frozenset(terms(form)) for form in forms}:
+            for term in words:
+                index.setdefault(term, []).append((seq, words))
     return index
 
 
@@ -134,16 +133,14 @@ def closeness(mirror: Mirror, meaning: Meaning | None, seqs: Ints) -> Closeness:
     return found
 
 
-def likeness_to_best(close, heads, scores):
-    out = np.zeros(len(heads), np.float32)
+def likeness_to_best(close: Closeness, heads: Ints, scores: Floats) -> Floats:
+    """How like the best-scoring notes each note is, in standard deviations."""
+    found = np.zeros(len(heads), np.float32)
     notes = np.flatnonzero(np.isin(heads, list(close.centroids)))
-    if len(notes) > 5:
-        matrix = np.stack([close.centroids[head] for head in heads[notes].tolist()])
-        matrix = matrix - matrix.mean(axis=0)
-        share = np.exp((scores[notes] - scores[notes].max()) / T)
-        likeness = matrix @ (share @ matrix)
-        out[notes] = likeness / likeness.std()
-    return out
-
-
-T = 0.3
+    if len(notes) >= _FEWEST_COMPARED:
+        directions = np.stack([close.centroids[head] for head in heads[notes].tolist()])
+        directions -= directions.mean(axis=0)
+        shares = np.exp((scores[notes] - scores[notes].max()) / weights.RELATED_TEMPERATURE)
+        likeness = directions @ (shares @ directions)
+        found[notes] = likeness / max(likeness.std(), 1e-3)
+    return found

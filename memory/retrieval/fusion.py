@@ -12,7 +12,7 @@ from erstwhile.store.passages import Type
 _COVERS = 0.5
 _LENT_BY_OTHER_WORDS = 0.6
 _SIBLING_SHARE = 0.4
-_BY_MEANING = ("semantic", "centroid")
+_BY_MEANING = ("semantic", "centroid", "related")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ def fold_turns_into_facts(mirror: Mirror, lanes: Lanes) -> Lanes:
     listable[turns[covers]] = False
     matched[leaders] |= lanes.matched[turns] & (share > 0)
     context = {name: scores.copy() for name, scores in lanes.context.items()}
-    for name in ("neighbours", "session"):  # Or one turn's facts would fill the list on borrowed evidence.
+    for name in (
+        "nearby",
+        "neighbours",
+        "session",
+    ):  # Or one turn's facts would fill the list on borrowed evidence.
         context[name][siblings] *= _SIBLING_SHARE
     return replace(
         lanes, own=lanes.own | {"cited turn": lift}, context=context, listable=listable, matched=matched

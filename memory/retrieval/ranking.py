@@ -1,6 +1,6 @@
 """Scores a namespace's facts, notes and turns for a query, lane by lane."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +13,7 @@ from erstwhile.retrieval.evidence import Meaning
 from erstwhile.retrieval.fusion import Lanes, fold_turns_into_facts, fuse
 from erstwhile.retrieval.options import SearchOptions
 from erstwhile.store.passages import Flag, Type
+from erstwhile.terms import terms
 
 _SEEDS = 40
 Nearest = Callable[[Mirror, Floats, Mask, int], Ints]
@@ -55,11 +56,12 @@ class _Ranking:
         self.searched = listable.copy()
         cited = mirror.link[listable & (mirror.type == Type.FACT) & (mirror.link >= 0)]
         self.searched[cited] |= filters.in_time(mirror, request.options)[cited]
-        self.speakers, topic = wording.speakers_in(mirror, request.text)
+        self.speakers, self.topic = wording.speakers_in(mirror, request.text)
         self.dated = conversation.said_around(mirror, request.text)
         self.keyword = self.page = self.literal = self.title = np.zeros(mirror.size, np.float32)
+        self.by_word: Sequence[tuple[Ints, Floats]] = ()
         if request.use_keywords:
-            self._match_words(topic if request.meaning else request.text)
+            self._match_words(self.topic if request.meaning else request.text)
 
     def _match_words(self, topic: str) -> None:
         mirror, options = self.mirror, self.request.options
@@ -67,7 +69,7 @@ class _Ranking:
         matches = evidence.keywords(
             mirror, [(topic, 1.0), *((text, share) for text, share in extras if text)]
         )
-        self.keyword, self.page = matches.passage, matches.page
+        self.keyword, self.page, self.by_word = matches.passage, matches.page, matches.by_word
         self.literal = evidence.literals(mirror, self.request.text, self.searched, self.keyword)
         self.title = evidence.titles(
             mirror, [text for text in (self.request.text, options.short_query) if text]
@@ -161,6 +163,14 @@ class _Ranking:
         speaker = conversation.said_by(self.mirror, seqs, self.speakers)
         return speaker if self.dated is None else speaker + self.dated[seqs]
 
+    def _about_speakers(self, heads: Ints) -> Floats:
+        """A fact or note that names a speaker is about them. A turn that does is mostly addressing them."""
+        mirror = self.mirror
+        naming = np.zeros(mirror.size, np.float32)
+        for seqs, _ in mirror.postings(list(set(terms(self.request.text)) - set(terms(self.topic)))).values():
+            naming[mirror.head[seqs]] = weights.OTHER_SPEAKER_SHARE
+        return np.where(mirror.type[heads] == Type.TURN, 0, naming[heads])
+
     def _context(self, heads: Ints, own: dict[str, Floats]) -> dict[str, Floats]:
         mirror = self.mirror
         turns = conversation.turns_of(mirror, heads)
@@ -171,9 +181,12 @@ class _Ranking:
         # A fact entered directly has no conversation, so it stands in for its own.
         alone = np.maximum(direct[heads], 0) * (is_fact & (turns < 0))
         return self._weighted(
+            nearby=conversation.words_nearby(mirror, heads, self.by_word, self.searched),
             neighbours=np.where(turns >= 0, conversation.from_neighbours(mirror, turns, direct), alone),
             session=np.where(turns >= 0, conversation.from_session(mirror, heads, direct), alone),
-            speaker=conversation.said_by(mirror, heads, self.speakers),
+            speaker=np.maximum(
+                conversation.said_by(mirror, heads, self.speakers), self._about_speakers(heads)
+            ),
             date=np.zeros(len(heads), np.float32) if self.dated is None else self.dated[heads],
             when=conversation.tells_when(mirror, np.where(turns >= 0, turns, heads), self.request.text),
             substance=conversation.substance(mirror, turns),

@@ -157,18 +157,20 @@ class Searcher:
         self._collect(outcome, scope, find)
 
     def _meaning(self, scope: Scope, request: Request, outcome: Outcome) -> Meaning | None:
-        spaces = self.database.spaces(scope)
-        if not spaces or not spaces[0].passage_count:
-            return None
+        with self.mirrors.reading(scope) as mirror:
+            # A speaker's name would draw the vector to every turn that greets them.
+            space, (_, topic) = mirror.tx.space, wording.speakers_in(mirror, request.text)
         extras = [(getattr(request.options, name), share) for name, share in weights.AGENT_VECTORS.items()]
-        texts, shares = zip(
-            (request.text, 1.0), *((text, share) for text, share in extras if text), strict=True
-        )
-        vectors = self.index.embed(spaces[0], texts, as_query=True)
+        if not request.use_keywords or re.search(r"\w", topic):  # The vector of bare symbols is noise.
+            extras.insert(0, (topic, 1.0))
+        if not space.passage_count or not (given := [(text, share) for text, share in extras if text]):
+            return None
+        texts, shares = zip(*given, strict=True)
+        vectors = self.index.embed(space, texts, as_query=True)
         try:
-            waiting = self.index.embed_if_cheap(spaces[0])
+            waiting = self.index.embed_if_cheap(space)
         except StorageError:  # A folder that is full or read-only can still be searched.
-            waiting = spaces[0].passage_count - spaces[0].embedded_count
+            waiting = space.passage_count - space.embedded_count
         if waiting:
             outcome.warnings.append(
                 f"{waiting:,} passages can be found only by keyword until `erstwhile process` has run."

@@ -15,7 +15,8 @@ from erstwhile.server.guard import is_loopback
 
 
 def run_http(memory: Memory, options: ServerOptions, on_ready: Callable[[str], None]) -> None:
-    if not is_loopback(options.host) and all(key.revoked for key in memory.keys()):
+    keys = memory.keys()
+    if not is_loopback(options.host) and all(key.revoked for key in keys):
         raise InvalidInputError(
             f"Refusing to serve on {options.host} without keys. Run `erstwhile key create --namespace NAME` first."
         )

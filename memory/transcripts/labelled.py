@@ -26,84 +26,18 @@ _TIME_AFTER_NAME = re.compile(rf"\s*[\[(]({_DATE}(?:[, T]+{_CLOCK})?|{_CLOCK})[\
 _TIME_TAG = re.compile(r'<time\b[^<>]*?datetime="([^"]*)"[^<>]*>[^<]*</time>')
 _FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---\n", re.DOTALL)
 _NOTICE = re.compile(
-    r"<Media omitted>|<attached: .*>|.*\(file attached\)|(?:image|video|audio|sticker|GIF|Contact card|.*document) omitted"
+    r"<Media omitted>|<attached: .*>|.*\(file attached\)"
+    r"|(?:image|video|audio|sticker|GIF|Contact card|.*document) omitted"
     r"|(?:This message was deleted|You deleted this message)\.?|Messages and calls are end-to-end encrypted.*"
     r"|Missed (?:voice|video) call.*|null"
 )
 _FIELD_WORDS = frozenset(
-    [
-        "action",
-        "actions",
-        "address",
-        "agenda",
-        "aliases",
-        "answer",
-        "attendees",
-        "author",
-        "budget",
-        "caution",
-        "cons",
-        "context",
-        "created",
-        "date",
-        "deadline",
-        "decision",
-        "description",
-        "details",
-        "due",
-        "edit",
-        "email",
-        "error",
-        "example",
-        "examples",
-        "from",
-        "fyi",
-        "goal",
-        "important",
-        "input",
-        "location",
-        "nb",
-        "next",
-        "note",
-        "notes",
-        "option",
-        "options",
-        "output",
-        "owner",
-        "participants",
-        "phone",
-        "price",
-        "priority",
-        "problem",
-        "pros",
-        "ps",
-        "question",
-        "re",
-        "reason",
-        "reminder",
-        "result",
-        "solution",
-        "source",
-        "status",
-        "step",
-        "steps",
-        "subject",
-        "summary",
-        "tags",
-        "template",
-        "time",
-        "tip",
-        "title",
-        "to",
-        "todo",
-        "topic",
-        "total",
-        "transcript",
-        "type",
-        "update",
-        "url",
-        "warning",
-    ]
+    """action actions address agenda aliases answer attendees author budget caution cons context created
+    date deadline decision description details due edit email error example examples from fyi goal
+    important input location nb next note notes option options output owner participants phone price
+    priority problem pros ps question re reason reminder result solution source status step steps
+    subject summary tags template time tip title to todo topic total transcript type update url
+    warning""".split()
 )
 _GENERIC_NAMES = ("user", "human", "you", "me", "assistant", "ai", "bot")
 

@@ -96,7 +96,8 @@ def _from_text(text: str, order: DateOrder | None) -> datetime:
     with warnings.catch_warnings(action="ignore"):
         # Two defaults show whether the text gave the whole date.
         first, second = (
-            parser.parse(text[:100], default=datetime(2000 + n, n, n), tzinfos=zones) for n in (1, 3)
+            parser.parse(text[:100], default=datetime(2000 + n, n, n), tzinfos=zones)  # noqa: DTZ001
+            for n in (1, 3)
         )
     if first != second:
         raise ValueError("not a whole date")

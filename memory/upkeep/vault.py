@@ -76,7 +76,8 @@ class _Vault:
         for session in turns.all_sessions(self._tx):
             spoken = [turn.public(self._tx) for turn in turns.turn_range(self._tx, session.id)]
             blocks = [
-                f"**{_text(turn.speaker or turn.role)}**, {turn.timestamp:%Y-%m-%d %H:%M} ^{digest(turn.turn_id)[:8]}\n\n{_quoted(turn.content)}\n"
+                f"**{_text(turn.speaker or turn.role)}**, {turn.timestamp:%Y-%m-%d %H:%M} "
+                f"^{digest(turn.turn_id)[:8]}\n\n{_quoted(turn.content)}\n"
                 for turn in spoken
             ]
             self._save(self._names.of(TURN_WING, session.name, "transcript"), "\n".join(blocks))
@@ -103,7 +104,8 @@ class _Vault:
         lines += ["", "## Timeline"]
         for version in versions:
             lines.append(
-                f"\n- **{version.valid_from:%Y-%m-%d}** (v{version.version}, {version.status}) {_text(' '.join(version.content.split()))}"
+                f"\n- **{version.valid_from:%Y-%m-%d}** (v{version.version}, {version.status}) "
+                f"{_text(' '.join(version.content.split()))}"
             )
             lines += [
                 f'  - "{_text(" ".join(source.quote.split()))}" {self._place(source)}'
@@ -115,7 +117,8 @@ class _Vault:
         if not source.session_id:
             return f"({_text(source.label or 'entered directly')})"
         path = self._names.of(TURN_WING, source.session_id, "transcript")
-        return f"({_text(source.speaker or source.role or '')}, [[{self._prefix}{path}#^{digest(source.turn_id)[:8]}|source]])"
+        link = f"[[{self._prefix}{path}#^{digest(source.turn_id)[:8]}|source]]"
+        return f"({_text(source.speaker or source.role or '')}, {link})"
 
     def _save(self, path: str, text: str) -> None:
         file = self._root / f"{self._prefix}{path}.md"

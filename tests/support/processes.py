@@ -32,7 +32,7 @@ def run(*command, env=None, status=0, **options):
         **options,
     )
     assert "Traceback" not in done.stderr, done.stderr
-    assert done.returncode == status, done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done
 
 
@@ -65,7 +65,8 @@ def serving(*arguments, env=None):
     """Yields the process of `erstwhile serve`, with its address as `url`."""
     with started(ERSTWHILE, "serve", "--port", "0", *arguments, env=env) as process:
         line = process.stderr.readline()
-        assert (address := re.search(r"http://\S+", line)), line + process.stderr.read()
+        address = re.search(r"http://\S+", line)
+        assert address, line + process.stderr.read()
         process.url = address[0]
         yield process
 
