@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.reporting import workspace
 from erstwhile import Memory
+from erstwhile.index import vector_index
 
 _THINGS = (
     "anchor banjo compass drum easel flask globe harp kettle ladder mirror oar piano rake saddle tent".split()
@@ -20,6 +21,8 @@ _THINGS = (
 _FLUSHES_FROM = 1000  # Chroma writes its index files once it has this many new vectors.
 _EMPTY_INDEX_BYTES = 200_000
 _PRELOADED = ["chromadb", "onnxruntime", "erstwhile.facade", "erstwhile.ingest.worker"]
+
+vector_index.EXACT_UP_TO = 0  # Or a store this small would be searched without Chroma.
 
 
 def sentence(marker: str) -> str:

@@ -37,6 +37,8 @@ _MANY_NAMESPACES = """
 import resource
 resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 from erstwhile import Memory
+from erstwhile.index import vector_index
+vector_index.EXACT_UP_TO = 0  # Or namespaces this small would be searched without Chroma.
 with Memory() as memory:
     for number in range(300):
         memory.remember(f"Our puppy {number} needs a vaccination.", namespace=f"client-{number}")

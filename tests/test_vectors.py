@@ -17,7 +17,7 @@ OTHER_MODEL = "paraphrase-multilingual-MiniLM-L12-v2"
 @pytest.fixture(autouse=True)
 def through_chroma(monkeypatch):
     """Small namespaces are otherwise scored without it."""
-    monkeypatch.setattr(vector_index, "_EXACT_UP_TO", 0)
+    monkeypatch.setattr(vector_index, "EXACT_UP_TO", 0)
 
 
 def fill(memory):

@@ -4,6 +4,7 @@ import threading
 from contextlib import ExitStack
 
 from erstwhile import Memory
+from erstwhile.index import vector_index
 from tests.support.processes import ERSTWHILE, environment_of, eventually, started
 from tests.support.servers import ChromaServer
 from tests.support.stores import current_facts, user
@@ -35,7 +36,8 @@ def test_no_window_is_applied_twice_when_a_worker_is_killed_and_the_database_res
         assert (memory.process().errors, memory.doctor()) == ([], [])
 
 
-def test_search_survives_a_chroma_server_that_is_down_and_comes_back_empty(postgres, tmp_path):
+def test_search_survives_a_chroma_server_that_is_down_and_comes_back_empty(postgres, tmp_path, monkeypatch):
+    monkeypatch.setattr(vector_index, "EXACT_UP_TO", 0)
     chroma = ChromaServer(tmp_path / "first")
     with Memory(database_url=postgres.new_database(), chroma_url=chroma.url) as memory:
         try:

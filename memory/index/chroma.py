@@ -66,10 +66,6 @@ class Chroma:
         for epoch in epochs:
             self.drop(epoch)
 
-    def is_ready(self, epoch: str) -> bool:
-        """False if using this collection would first mean reopening the client."""
-        return True
-
     def close(self) -> None:
         client: Any = self._client
         self._client, self._collections = None, {}

@@ -56,9 +56,6 @@ class ChromaFolder(Chroma):
                 self._sizes[epoch] = size
             return self._sizes[epoch]
 
-    def is_ready(self, epoch: str) -> bool:
-        return epoch in self._collections or len(self._collections) < _most_open_collections()
-
     def purge(self, epochs: Sequence[str]) -> None:
         """Deleted vectors stay in Chroma's files, so the whole folder goes. It refills on use."""
         with self.held():
@@ -153,7 +150,7 @@ class ChromaFolder(Chroma):
         return client
 
     def _collection(self, epoch: str, *, create: bool = False) -> "Collection | None":
-        if not self.is_ready(epoch):
+        if epoch not in self._collections and len(self._collections) >= _most_open_collections():
             Chroma.close(self)
         self._loaded_files = True
         return super()._collection(epoch, create=create)

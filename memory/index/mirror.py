@@ -18,7 +18,7 @@ from erstwhile.errors import StorageError
 from erstwhile.index.embedders import Floats
 from erstwhile.scope import Scope
 from erstwhile.store import passages, vectors
-from erstwhile.store.database import Database, Tx, batches
+from erstwhile.store.database import Database, Tx
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -28,6 +28,7 @@ _MOST_MIRRORS = 64
 _MOST_PASSAGES = 1_000_000
 _MOST_TERMS = 20_000
 _MOST_VECTORS = 40_000
+_VECTORS_AT_ONCE = 5000
 
 
 class Mirror:
@@ -62,7 +63,8 @@ class Mirror:
         self._vocabulary_revision = -1
         self._vectors: Floats = np.zeros((0, 0), np.float32)
         self._centroids: dict[tuple[int, int], Floats] = {}
-        self._vector_slots: dict[int, int] = {}
+        self._slots: Ints = np.zeros(0, np.int64)  # Each passage's row in _vectors, or -1.
+        self._used = 0
 
     def follow(self, tx: Tx) -> None:
         self.tx = tx
@@ -75,6 +77,7 @@ class Mirror:
             room = np.zeros((len(self._columns), missing + self.size // 8), np.int64)
             room[[passages.NUMERIC.index("type"), passages.NUMERIC.index("link")]] = -1
             self._columns = np.hstack([self._columns, room])
+            self._slots = np.append(self._slots, np.full(room.shape[1], -1))
         for rows in passages.changed_since(tx, self._revision):
             speakers, names, seqs, *numeric = zip(*rows, strict=True)
             codes = [self.speakers.setdefault(speaker, len(self.speakers)) for speaker in speakers]
@@ -121,37 +124,51 @@ class Mirror:
 
     def similarities(self, seqs: Ints, queries: Floats) -> Floats:
         """The cosine of each embedded passage (rows) with each query (columns)."""
-        parts = [self.vectors(batch) @ queries.T for batch in batches(seqs.tolist())]
-        return np.vstack(parts) if parts else np.zeros((0, len(queries)), np.float32)
+        parts = [np.zeros((0, len(queries)), np.float32)]
+        for batch in _in_batches(seqs):
+            slots = self._load(batch)
+            # Multiplying every cached row is cheaper than copying out most of them.
+            is_most = 3 * len(slots) > self._used
+            rows = self._vectors[: self._used] if is_most else self._vectors[slots]
+            products = np.einsum("pd,qd->pq", rows, queries)  # BLAS would leave threads spinning.
+            parts.append(products[slots] if is_most else products)
+        return np.vstack(parts)
 
-    def vectors(self, seqs: Sequence[int]) -> Floats:
-        if len(self._vector_slots) + len(seqs) > _MOST_VECTORS:
-            self._vector_slots = {}
-        slots = self._vector_slots
-        if missing := [seq for seq in dict.fromkeys(seqs) if seq not in slots]:
+    def vectors(self, seqs: Ints) -> Floats:
+        slots = self._load(seqs)
+        return self._vectors[slots]
+
+    def _load(self, seqs: Ints) -> Ints:
+        if self._used + len(seqs) > _MOST_VECTORS:
+            self._slots[:], self._used = -1, 0
+        if missing := seqs[self._slots[seqs] < 0].tolist():
             fetched = vectors.by_seq(self.tx, missing)
             if len(fetched) < len(missing):
                 raise StorageError("Some vectors are missing. Run `erstwhile doctor --fix`.")
-            rows = as_matrix(list(fetched.values()))
-            used = len(slots)
-            if used + len(rows) > len(self._vectors):
-                grown = np.empty((2 * (used + len(rows)), rows.shape[1]), np.float32)
+            rows, used = as_matrix(list(fetched.values())), self._used
+            self._used += len(rows)
+            if self._used > len(self._vectors):
+                grown = np.empty((2 * self._used, rows.shape[1]), np.float32)
                 grown[:used] = self._vectors[:used].reshape(used, rows.shape[1])
                 self._vectors = grown
-            self._vectors[used : used + len(rows)] = rows
-            slots.update(zip(fetched, range(used, used + len(rows)), strict=True))
-        return self._vectors[[slots[seq] for seq in seqs]]
+            self._vectors[used : self._used] = rows
+            self._slots[list(fetched)] = range(used, self._used)
+        return self._slots[seqs]
 
     def centroid(self, head: int, chunks: Ints) -> Floats:
         """The direction of a note as a whole."""
         if (head, len(chunks)) not in self._centroids:
-            total = np.sum([self.vectors(batch).sum(axis=0) for batch in batches(chunks.tolist())], axis=0)
+            total = np.sum([self.vectors(batch).sum(axis=0) for batch in _in_batches(chunks)], axis=0)
             self._centroids[head, len(chunks)] = total / np.linalg.norm(total)
         return self._centroids[head, len(chunks)]
 
     def weight(self) -> int:
         """Memory in use, counted in passages. A vector costs as much as fifteen."""
-        return self.size + 15 * len(self._vector_slots)
+        return self.size + 15 * self._used
+
+
+def _in_batches(seqs: Ints) -> Iterator[Ints]:
+    return (seqs[start : start + _VECTORS_AT_ONCE] for start in range(0, len(seqs), _VECTORS_AT_ONCE))
 
 
 def as_matrix(blobs: Sequence[bytes]) -> Floats:

@@ -19,7 +19,7 @@ from erstwhile.store import vectors
 from erstwhile.store.database import Database, Space
 
 _EMBED_BATCH = 256
-_EXACT_UP_TO = 4096  # Scoring this many vectors directly costs no more than a call to Chroma.
+EXACT_UP_TO = 4096  # Scoring this many vectors directly costs less than a call to Chroma, and misses none.
 _MOST_FETCHED = 300
 _TOLERATED_LAG = 512
 
@@ -159,8 +159,7 @@ class VectorIndex:
         eligible = embedded[allowed[embedded]]
         share = len(eligible) / max(1, len(embedded))
         epoch = mirror.tx.space.epoch
-        few = len(eligible) <= _EXACT_UP_TO
-        if count > share * _MOST_FETCHED or (few and (share < 0.5 or not self.chroma.is_ready(epoch))):
+        if len(eligible) <= EXACT_UP_TO or count > share * _MOST_FETCHED:
             return nearest_exactly(mirror, queries, eligible, count)
         with self.chroma.held():
             copied = min(self.chroma.size(epoch), len(embedded))
@@ -179,14 +178,6 @@ class VectorIndex:
         return np.unique(
             np.concatenate([*lists, nearest_exactly(mirror, queries, tail[allowed[tail]], count)])
         )
-
-    def nearest_among(self, mirror: Mirror, queries: Floats, allowed: Mask, count: int) -> Ints:
-        """As `nearest`, for writers, who needn't wait for Chroma's lock while the set is small."""
-        embedded = mirror.derived(embedded_passages)
-        eligible = embedded[allowed[embedded]]
-        if len(eligible) <= _EXACT_UP_TO:
-            return nearest_exactly(mirror, queries, eligible, count)
-        return self.nearest(mirror, queries, allowed, count)
 
 
 def nearest_exactly(mirror: Mirror, queries: Floats, seqs: Ints, count: int) -> Ints:

@@ -99,7 +99,7 @@ def _by_words(mirror: Mirror, fact: Grounded, allowed: Mask) -> list[int]:
 
 def _by_meaning(mirror: Mirror, index: VectorIndex, vectors: Floats, allowed: Mask) -> list[list[int]]:
     try:
-        seqs = index.nearest_among(mirror, vectors, allowed, _PER_FACT)
+        seqs = index.nearest(mirror, vectors, allowed, _PER_FACT)
         similarities = mirror.similarities(seqs, vectors).T
     except StorageError:
         return []

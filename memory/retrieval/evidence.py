@@ -96,7 +96,7 @@ def _background(mirror: Mirror) -> Floats:
     """Vectors of a spread of passages. The stride changes rarely, so their cache stays warm."""
     embedded = mirror.derived(embedded_passages)
     stride = 1 << max(0, (len(embedded) // _BACKGROUND_SAMPLE).bit_length())
-    return mirror.vectors(embedded[::stride].tolist())
+    return mirror.vectors(embedded[::stride])
 
 
 @dataclass(frozen=True)
