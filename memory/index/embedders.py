@@ -166,7 +166,7 @@ def _from_hub(class_name: str, name: str) -> Any:
     import sentence_transformers
     from transformers.utils.logging import disable_progress_bar
 
-    disable_progress_bar()  # type: ignore[no-untyped-call]
+    disable_progress_bar()
     model_class = getattr(sentence_transformers, class_name)
     try:
         return model_class(name, local_files_only=True)

@@ -110,7 +110,8 @@ class Closeness:
 
 
 def closeness(mirror: Mirror, meaning: Meaning | None, seqs: Ints) -> Closeness:
-    found = Closeness(*(np.zeros(mirror.size, np.float32) for _ in range(3)), {})
+    passage, centroid, cosine = np.zeros((3, mirror.size), np.float32)
+    found = Closeness(passage, centroid, cosine, {})
     seqs = seqs[seqs < mirror.tx.space.embedded_count]
     if not meaning or not len(seqs):
         return found

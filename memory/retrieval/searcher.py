@@ -175,7 +175,7 @@ class Searcher:
             outcome.warnings.append(
                 f"{waiting:,} passages can be found only by keyword until `erstwhile process` has run."
             )
-        return Meaning(vectors, np.array(shares, np.float32) / sum(shares))
+        return Meaning(vectors, np.array([share / sum(shares) for share in shares], np.float32))
 
     def _rerank(self, text: str, outcome: Outcome) -> None:
         """The cross-encoder sees one passage and none of its context, so it gets half the say."""
