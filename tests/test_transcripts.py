@@ -85,6 +85,19 @@ def test_an_ambiguous_date_gets_a_message_and_an_option(local, tmp_path):
     assert months == [4, 3]
 
 
+def test_a_table_with_ambiguous_dates_is_refused_until_the_order_is_given(local, tmp_path):
+    file = tmp_path / "chat.csv"
+    file.write_text("time,role,text\n3/4/2026 09:30,user,Hello\n")
+    with pytest.raises(InvalidInputError, match=r"line 2.*--date-order"):
+        local.ingest(file)
+    assert captured(local, file, date_order="mdy")[0].timestamp.month == 3
+
+
+def test_a_log_copied_from_a_terminal_keeps_its_speakers(local):
+    log = b"\x1b[32mUser:\x1b[0m Hello\n\x1b[34mAssistant:\x1b[0m Hi\n"
+    assert words(captured(local, io.BytesIO(log))) == [("user", None, "Hello"), ("assistant", None, "Hi")]
+
+
 def test_a_half_written_line_waits_for_the_next_run(local, tmp_path):
     file, text = tmp_path / "live.jsonl", "".join(json.dumps(user(f"Line {n}")) + "\n" for n in range(3))
     file.write_text(text[:-8])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from erstwhile.errors import InvalidInputError
 from erstwhile.transcripts.content import joined, text_parts
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions, as_name
@@ -35,9 +36,8 @@ def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
             items += _to_messages(dig(payload, "role"), dig(payload, "content"), entry)
         elif kind[0] == "event_msg" and (role := _EVENT_ROLES.get(str(kind[1]))):
             events += _to_messages(role, dig(payload, "message"), entry)
-        elif kind == ("event_msg", "thread_rolled_back") and isinstance(
-            count := dig(payload, "num_turns"), int
-        ):
+        elif kind == ("event_msg", "thread_rolled_back"):
+            count = _turn_count(dig(payload, "num_turns"))
             _roll_back(items, count)
             _roll_back(events, count)
     yield Conversation(items or events, session_id)
@@ -48,6 +48,12 @@ def _to_messages(role: str, content: Any, entry: dict[str, Any]) -> list[Message
     if role == "user":
         parts = [part.split(_REQUEST, 1)[-1] for part in parts if not _INJECTED.match(part)]
     return [Message(role, joined(parts), timestamp=read_time(entry.get("timestamp")))] if parts else []
+
+
+def _turn_count(value: object) -> int:
+    if not (whole := re.fullmatch(r"(\d{1,9})(?:\.0)?", str(value))):
+        raise InvalidInputError("A rollback's 'num_turns' should be a whole number.")
+    return int(whole[1])
 
 
 def _roll_back(messages: list[Message], user_turns: int) -> None:

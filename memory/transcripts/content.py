@@ -16,7 +16,7 @@ def text_parts(content: Any) -> list[str]:
     parts = []
     for block in content if isinstance(content, list) else [content]:
         if isinstance(block, dict):
-            field = _TEXT_FIELD.get(str(block.get("type", "text")))
+            field = _TEXT_FIELD.get(str(block.get("type", "text")).strip().lower())
             block = block.get(field) if field and not block.get("thought") else None
         if isinstance(block, str | int | float):
             parts.append(str(block))

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from erstwhile.errors import InvalidInputError
+from erstwhile.text import clean
 from erstwhile.transcripts.content import visible_text, without_spans
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import ROLE_OF, Conversation, Message, ReadOptions, cleaned
-from erstwhile.transcripts.timestamps import choose_order, read_time
+from erstwhile.transcripts.timestamps import assume_order, read_time
 
 _CLOCK = r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?:\s?[AaPp]\.?\s?[Mm]\.?)?(?:Z|\s?[+-]\d\d:?\d\d| UTC)?"
 _DATE = r"(?:\d{1,4}[/.-] ?\d\d?[/.-] ?\d{1,4}\.?|\d\d?[ -]\w{3,9}\.?[ -]\d{2,4}|\w{3,9}\.? \d\d?,? \d{4})"
@@ -73,7 +74,7 @@ def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
         raise InvalidInputError(
             "No line begins with a speaker, like 'Ada: hello'. To store a note, pass --format note."
         )
-    order = choose_order((label.stamp for label in labels), options.date_order, document.warnings)
+    order = options.date_order or assume_order([label.stamp for label in labels], document.warnings)
     messages = []
     for label, stop in zip(labels, [*(following.line for following in labels[1:]), len(lines)], strict=True):
         document.place = f"line {label.line + 1}"
@@ -94,7 +95,7 @@ def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
 
 
 def _lines(text: str) -> list[str]:
-    return _FRONT_MATTER.sub(lambda matter: "\n" * matter[0].count("\n"), text).split("\n")
+    return _FRONT_MATTER.sub(lambda matter: "\n" * matter[0].count("\n"), clean(text)).split("\n")
 
 
 def _speaker_labels(lines: list[str]) -> list[_Label]:
@@ -150,7 +151,7 @@ def _all_labels(lines: list[str]) -> Iterator[_Label]:
         rest = line[: stamp.start()] + line[stamp.end() :] if stamp else line
         for style, pattern in _STYLES.items():
             if match := pattern.fullmatch(rest):
-                yield _Label(number, style, match[1].strip("\u202a\u202c\u200e "), when, match[2] or "")
+                yield _Label(number, style, match[1].strip("\u200e "), when, match[2] or "")
                 break
         else:
             if stamp and not stamp.start() and re.search(_DATE, when):

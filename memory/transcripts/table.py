@@ -10,7 +10,7 @@ from erstwhile import limits
 from erstwhile.errors import InvalidInputError
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import ROLE_OF, Conversation, Message, ReadOptions, as_name, cleaned
-from erstwhile.transcripts.timestamps import choose_order, read_time
+from erstwhile.transcripts.timestamps import evident_order, read_time
 
 _HEADERS = {
     "text": "content text message messagetext body messagebody utterance msg comment transcript",
@@ -48,7 +48,7 @@ def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
             "No header names a text column (such as 'message') and a 'speaker' or 'role' column."
         )
     rows = list(_rows(text, layout, document))
-    order = choose_order((row.get("time", "") for _, row in rows), options.date_order, document.warnings)
+    order = options.date_order or evident_order(row.get("time", "") for _, row in rows)
     sessions: dict[str | None, list[Message]] = {}
     for line, row in rows:
         document.place = f"line {line}"

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from erstwhile.errors import InvalidInputError
@@ -17,22 +17,25 @@ _ZONES = {"UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
-def choose_order(spellings: Iterable[str], given: DateOrder | None, notes: list[str]) -> DateOrder:
-    """One order for a whole file. If nothing in it settles the matter, says what was assumed."""
-    dates = [(match, text) for text in spellings if (match := _DAY_AND_MONTH.match(text))]
-    if given:
-        return given
-    if any(int(match[1]) > 12 for match, _ in dates):
+def evident_order(spellings: Iterable[str]) -> DateOrder | None:
+    """One order for a whole file, if any of its dates settles the matter."""
+    dates = [match for text in spellings if (match := _DAY_AND_MONTH.match(text))]
+    if any(int(match[1]) > 12 for match in dates):
         return "dmy"
-    if any(int(match[3]) > 12 for match, _ in dates):
+    if any(int(match[3]) > 12 for match in dates):
         return "mdy"
-    doubtful = [(match, text) for match, text in dates if int(match[1]) != int(match[3]) and match[2] != "."]
-    if not doubtful:
-        return "dmy"
-    order: DateOrder = "mdy" if _TWELVE_HOUR.search(doubtful[0][1]) else "dmy"
+    return None if any(int(match[1]) != int(match[3]) and match[2] != "." for match in dates) else "dmy"
+
+
+def assume_order(spellings: Sequence[str], notes: list[str]) -> DateOrder:
+    """A phone's clock style hints at its locale. Says what was assumed."""
+    if order := evident_order(spellings):
+        return order
+    doubtful = next(text for text in spellings if not evident_order([text]))
+    order = "mdy" if _TWELVE_HOUR.search(doubtful) else "dmy"
     assumed, other = ("month first", "dmy") if order == "mdy" else ("day first", "mdy")
     notes.append(
-        f"The date {doubtful[0][0][0].strip()} is ambiguous and was read {assumed}. If that is wrong, erase the "
+        f"The date {doubtful.strip()} is ambiguous and was read {assumed}. If that is wrong, erase the "
         f"session and ingest it again with --date-order {other}."
     )
     return order
@@ -77,13 +80,10 @@ def _from_text(text: str, order: DateOrder | None) -> datetime:
     except InvalidInputError:
         from dateutil import parser
 
-    if order is None:
-        doubts: list[str] = []
-        order = choose_order([text], None, doubts)
-        if doubts:
-            raise InvalidInputError(
-                f"The day and month of {text[:60]!r} are ambiguous. Pass --date-order dmy or mdy."
-            )
+    if not (order := order or evident_order([text])):
+        raise InvalidInputError(
+            f"The day and month of {text[:60]!r} are ambiguous. Pass --date-order dmy or mdy."
+        )
     if match := _DAY_AND_MONTH.match(text):
         day, month = (match[1], match[3]) if order == "dmy" else (match[3], match[1])
         year = int(match[4]) + (2000 if len(match[4]) == 2 else 0)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from erstwhile.errors import InvalidInputError
+from erstwhile.text import clean
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]{1,200})>")
 _TAG = re.compile(r"</?[a-zA-Z\d][^<>]{0,200}>")
-_LABEL = re.compile(r"([^\s:.!?][^:!?]{0,60}): +(.*)", re.DOTALL)
+_LABEL = re.compile(r"([^\s:.!?][^:!?]{0,60}):\s+(.*)", re.DOTALL)
 _UTTERANCE = re.compile(r"(.+/\d+)-\d+")
 
 
@@ -20,7 +21,7 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
-    text = document.whole_text()
+    text = clean(document.whole_text())
     if not recognises(text):
         raise InvalidInputError("A WebVTT file begins with WEBVTT.")
     has_voices = bool(_VOICE.search(text))
