@@ -6,28 +6,30 @@ import os
 import threading
 import time
 from concurrent.futures import Future, wait
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
+from erstwhile.extractors import failures
 from erstwhile.extractors.protocol import BadReplyError, Meter, StoppedError, TooLargeError, UnavailableError
 from erstwhile.extractors.replies import R, parse_reply
-from erstwhile.masking import MASK, mask_credentials
+from erstwhile.masking import MASK
 from erstwhile.settings import Settings
-from erstwhile.text import clean, shorten
+from erstwhile.text import shorten
 
 OWN_CALL = "erstwhile_own_call"  # Marks our requests, so that our litellm callback doesn't capture them.
 _LONGEST_WAIT = 60  # A longer Retry-After is left to the queue.
+_ROOM_BESIDE_WINDOW = 6000  # Tokens for the prompt, the earlier turns and the reply.
 _MODES = ("json_schema", "json_object", "plain")
 _BACKOFF = wait_random_exponential(multiplier=0.5, min=0.25, max=8)
 
 
 @cache
 def load_litellm() -> Any:
-    # Or importing it fetches a price list and loads .env.
+    # Or it fetches a price list and a list of Anthropic's headers from GitHub, and loads .env.
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
     import litellm
 
@@ -42,6 +44,7 @@ class ModelClient:
         self.model = model
         self._settings = settings
         self._working_mode: str | None = None
+        self._schema_met_500 = False
         self._not_before = 0.0  # A Retry-After holds for every thread.
 
     def ask(self, prompt: str, data: dict[str, Any], reply_type: type[R], meter: Meter) -> R:
@@ -91,6 +94,7 @@ class ModelClient:
         self, messages: list[dict[str, str]], reply_type: type[R], meter: Meter
     ) -> Any:
         modes = [self._working_mode] if self._working_mode else list(_MODES)
+        is_settled = True
         while True:
             mode = modes.pop(0)
             self._respect_rate_limit(meter)
@@ -102,10 +106,14 @@ class ModelClient:
                 failure = self._translate(error, messages)
                 # Some local servers refuse a schema with a 500.
                 refusals = (400, 422, 500, 501) if mode == "json_schema" else (400, 422)
-                if modes and isinstance(failure, UnavailableError) and _status(error) in refusals:
-                    continue
-                raise failure from None
-            self._working_mode = mode
+                status = failures.status_of(error)
+                if not (modes and isinstance(failure, UnavailableError) and status in refusals):
+                    raise failure from None
+                if status == 500:  # Once may be a passing fault.
+                    is_settled, self._schema_met_500 = self._schema_met_500, True
+                continue
+            if is_settled:
+                self._working_mode = mode
             return response
 
     def _respect_rate_limit(self, meter: Meter) -> None:
@@ -132,6 +140,7 @@ class ModelClient:
             "max_retries": 0,
             "drop_params": True,
             "metadata": {OWN_CALL: True},
+            **_provider_defaults(self.model, settings),
             **{key: value for key, value in optional.items() if value is not None},
         }
 
@@ -158,46 +167,31 @@ class ModelClient:
 
     def _translate(self, error: Exception, messages: list[dict[str, str]]) -> Exception:
         litellm = load_litellm()
-        if isinstance(error, litellm.ContextWindowExceededError) or _status(error) == 413:
+        if isinstance(error, litellm.ContextWindowExceededError) or failures.says_too_large(error):
             return TooLargeError(f"The request doesn't fit {self.model}'s context window.")
         if isinstance(error, litellm.ContentPolicyViolationError):
             return BadReplyError(f"{self.model} refused the request under its content policy.")
-        if retry_after := _retry_after(error):
+        if retry_after := failures.retry_after(error):
             self._not_before = max(self._not_before, time.monotonic() + retry_after)
-        cause = _without_echoes(str(error), messages[1]["content"])
+        cause = failures.reason_of(error, messages[1]["content"])
         if key := self._settings.api_key:
             cause = cause.replace(key.get_secret_value(), MASK)
-        status = _status(error)
         return UnavailableError(
             f"{self.model} failed: {shorten(cause, 300)}",
-            transient=isinstance(error, TimeoutError) or status in (408, 409, 429) or status >= 500,
+            transient=failures.is_transient(error),
             retry_after=retry_after,
         )
 
 
-def _status(error: Exception) -> int:
-    status = getattr(error, "status_code", 0)
-    return status if isinstance(status, int) else 0
-
-
-def _without_echoes(message: str, sent: str) -> str:
-    """Errors are stored and logged, and some providers quote the request or reply in theirs."""
-    words = mask_credentials(clean(message)).partition("{")[0].split()[:80]
-    runs = (" ".join(words[start : start + 3]).strip("\"'.,") for start in range(len(words) - 2))
-    return " ".join(words[: next((start for start, run in enumerate(runs) if run in sent), len(words))])
-
-
-def _retry_after(error: Exception) -> float:
-    headers = getattr(error, "litellm_response_headers", None)
-    headers = headers or getattr(getattr(error, "response", None), "headers", None) or {}
-    value = str(headers.get("retry-after", "0"))
-    try:
-        seconds = (
-            float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-        )
-    except ValueError:
-        return 0
-    return min(max(seconds, 0), 86_400)
+def _provider_defaults(model: str, settings: Settings) -> dict[str, Any]:
+    """Where litellm's own would lose facts or be refused."""
+    provider, _, name = model.partition("/")
+    if provider in ("ollama", "ollama_chat"):
+        # Ollama silently cuts input to a small context, and only its chat route reports a reply cut short.
+        return {"model": f"ollama_chat/{name}", "num_ctx": settings.window_tokens + _ROOM_BESIDE_WINDOW}
+    if provider == "anthropic" and name not in load_litellm().model_cost:
+        return {"max_tokens": 8192}  # It would ask for 128,000.
+    return {}
 
 
 def _is_worth_retrying(error: BaseException) -> bool:

@@ -4,7 +4,15 @@ import json
 import re
 from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from erstwhile.extractors.protocol import BadReplyError, Relation
 from erstwhile.models import Kind
@@ -38,7 +46,18 @@ def _number(value: Any) -> int:
 Reference = Annotated[int, BeforeValidator(_number)]
 
 
-class Reply(BaseModel):
+def _require_everything(schema: dict[str, Any]) -> None:
+    schema["required"] = list(schema["properties"])
+    for field in schema["properties"].values():
+        field.pop("default", None)
+
+
+class _Part(BaseModel):
+    # Defaults forgive a sloppy reply. In the schema that is sent, they would invite one.
+    model_config = ConfigDict(json_schema_extra=_require_everything)
+
+
+class Reply(_Part):
     list_field: ClassVar[str | None] = None
 
     @model_validator(mode="before")
@@ -56,7 +75,7 @@ class Reply(BaseModel):
         return {cls.list_field: value} if isinstance(value, list) else value
 
 
-class EvidenceReply(BaseModel):
+class EvidenceReply(_Part):
     turn: Reference = -1
     quote: str = ""
 
@@ -66,7 +85,7 @@ class EvidenceReply(BaseModel):
         return {"quote": value} if isinstance(value, str) else value
 
 
-class FactReply(BaseModel):
+class FactReply(_Part):
     evidence: Annotated[list[EvidenceReply], BeforeValidator(_listed)] = Field(
         [], validation_alias=AliasChoices("evidence", "quotes", "quote", "sources")
     )
@@ -83,7 +102,7 @@ class ExtractReply(Reply):
     facts: list[FactReply]
 
 
-class VerdictReply(BaseModel):
+class VerdictReply(_Part):
     id: Reference
     reason: str | None = None
     relation: Annotated[Relation, BeforeValidator(_known_relation)]

@@ -28,7 +28,8 @@ _SECRET_NAME = (
     r"pass(?:word|wd|phrase)|secret(?:[ _-]?access)?[ _-]?key|(?:api|access|private)[ _-]?key|secret|token"
 )
 _LABELLED = re.compile(
-    rf"""(?P<label>(?P<name>{_SECRET_NAME})["']?(?P<link>[ \t]*[:=][ \t]*|\ is:?\ )["'`]?)"""
+    rf"""(?P<label>(?P<name>{_SECRET_NAME})["'*]{{0,2}}(?P<link>[ \t]*[:=]\*{{0,2}}[ \t]*|\ is:?\ |(?<=--password)\ )"""
+    r"""["'`]?)"""
     r"""(?P<value>[^\s"'`]{6,}?)(?=[.,;)]?(?:[\s"'`]|$))""",
     re.IGNORECASE,
 )
@@ -54,6 +55,8 @@ def _mask_labelled(match: re.Match[str]) -> str:
     has_digit = any(character.isdigit() for character in value)
     if is_password:
         secret = has_digit or "=" in match["link"] or not value.replace("-", "").isalpha()
+    elif len(value) >= 16:
+        secret = has_digit or not (value.islower() or value.isupper())
     else:
-        secret = len(value) >= 16 and (has_digit or not (value.islower() or value.isupper()))
+        secret = len(value) >= 8 and has_digit and match["name"].lower().endswith("key")
     return match["label"] + MASK if secret else match[0]

@@ -102,7 +102,10 @@ def describe_invalid(error: ValidationError) -> str:
 
 def describe_faults(faults: Sequence[Any]) -> str:
     """Names each field and its fault, without the value, which may be private."""
-    return "; ".join(f"{'.'.join(map(str, fault['loc'])) or 'value'}: {fault['msg']}" for fault in faults[:3])
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc'])) or 'value'}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}"
+        for fault in faults[:3]
+    )
 
 
 def _validated(values: dict[str, Any]) -> Settings:

@@ -23,6 +23,21 @@ def test_a_typo_is_retracted_and_a_move_supersedes(local):
 
 
 @pytest.mark.parametrize(
+    ("said", "revision", "current"),
+    [
+        ("We'll charge $40 a seat. The setup fee is $200.", "Change of plan: $55 a seat.", "$55 a seat|$200"),
+        ("The deposit is $500. The rent is $1200.", "Sorry, I meant $600 for the deposit.", "$600|$1200"),
+        ("I live in Porto. My manager is Sarah.", "Typo, I meant Perth.", "Porto|Sarah|meant Perth"),
+    ],
+)
+def test_a_bare_revision_changes_only_the_statement_that_it_fits(local, said, revision, current):
+    local.ingest([user(said), user(revision)])
+    facts = current_facts(local)
+    assert len(facts) == len(current.split("|"))
+    assert all(value in " ".join(facts) for value in current.split("|"))
+
+
+@pytest.mark.parametrize(
     "said",
     [
         ("Mara is Acme's finance lead.", "Mara also runs Acme's GitHub org."),

@@ -37,6 +37,21 @@ def test_overlapping_pieces_of_a_session_give_each_turn_once(memory, model):
     assert [turn["text"] for call in model.calls("extract") for turn in call["turns"]] == texts
 
 
+def test_the_same_answer_to_another_question_is_a_new_turn(local):
+    for question in ("Use Redis?", "Drop MySQL?", "Drop MySQL?"):
+        local.ingest([user("Hello"), assistant(question), user("yes")], session_id="call", process=False)
+    assert contents(local, "call") == ["Hello", "Use Redis?", "yes", "Drop MySQL?", "yes"]
+
+
+def test_a_text_log_whose_last_turn_grew_is_the_same_session(local, tmp_path):
+    file, text = tmp_path / "chat.txt", "Ann: Hello\nBob: It costs $400\nAnn: Fine\n"
+    for size in (text.index("00"), text.index("Ann: Fine"), len(text), len(text)):
+        file.write_text(text[:size])
+        local.ingest(file, process=False)
+    [session] = local.sessions()
+    assert contents(local, session.session_id) == ["Hello", "It costs $4", "It costs $400", "Fine"]
+
+
 def test_a_growing_transcript_needs_no_session_id(memory):
     turns = [user("Hello"), assistant("Hi"), user("We use Rust."), assistant("Noted")]
     assert [memory.ingest(turns[:size], process=False).turns for size in (2, 4, 4)] == [2, 2, 0]
@@ -80,6 +95,9 @@ def test_odd_characters_are_cleaned_and_block_nothing(memory, model, oddity):
         ("token ghp_{}", "x9Y8" * 9),
         ("postgres://app:{}@db.example/app", "hunter2hunter2"),
         ("Authorization: Bearer {}", "abc123XYZ" * 3),
+        ("**Password:** {}", "Tr0ub4dor3"),
+        ("mysql --password {}", "Tr0ub4dor3"),
+        ('"api_key": "{}"', "abcd1234efgh"),
         ("the password is {}", "tr0ub4dor&3"),
     ],
 )

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from erstwhile.extractors.client import load_litellm
+from erstwhile.extractors.replies import ExtractReply
 from erstwhile.prompts import load_prompt
 from erstwhile.store import jobs
 from tests.support.model import Reply
@@ -119,7 +120,11 @@ def test_a_reference_out_of_range_replaces_nothing(memory, model):
 
 @pytest.mark.parametrize(
     "refusal",
-    [Reply(GOOD[:40], finish_reason="length"), Reply("This model's maximum context length is 8 tokens", 400)],
+    [
+        Reply(GOOD[:40], finish_reason="length"),
+        Reply("This model's maximum context length is 8 tokens", 400),
+        Reply("Request too large for this model on tokens per min", 429),
+    ],
 )
 def test_a_window_that_does_not_fit_is_split(memory, model, refusal):
     model.intercept = lambda request: len(request["data"].get("turns", ())) > 2 and refusal
@@ -128,14 +133,30 @@ def test_a_window_that_does_not_fit_is_split(memory, model, refusal):
     assert current_facts(memory) == said
 
 
-def test_a_server_that_refuses_schemas_is_asked_once(memory, model):
+@pytest.mark.parametrize(("status", "asked"), [(400, 1), (500, 2)])
+def test_a_server_that_refuses_schemas_is_not_asked_again(memory, model, status, asked):
     def mode(request):
         return request["body"].get("response_format", {}).get("type")
 
-    model.intercept = lambda request: mode(request) == "json_schema" and Reply(status=500)
-    say(memory, "Hello")
-    say(memory, "Goodbye")
-    assert [mode(request) for request in model.requests] == ["json_schema", "json_object", "json_object"]
+    model.intercept = lambda request: mode(request) == "json_schema" and Reply(status=status)
+    for text in ("Hello", "Well", "Goodbye"):
+        assert say(memory, text).failed == 0
+    assert [mode(request) for request in model.requests].count("json_schema") == asked
+
+
+def test_the_schema_asks_for_every_field():
+    fact = ExtractReply.model_json_schema()["$defs"]["FactReply"]
+    assert fact["required"] == ["evidence", "text", "kind", "topic", "rationale"]
+
+
+@pytest.mark.parametrize("provider", ["openai", "ollama"])
+def test_a_providers_reason_is_shown_up_to_where_it_quotes_the_conversation(open_memory, model, provider):
+    model.intercept = lambda request: Reply(f"Your credit is spent. Input: {SAID}", 403)
+    [error] = say(open_memory(**model.settings | {"model": f"{provider}/scripted"}), SAID).errors
+    assert "Your credit is spent" in error
+    assert "Fridays" not in error
+    if provider == "ollama":
+        assert model.requests[0]["body"]["options"]["num_ctx"] > 3000
 
 
 def test_rate_limits_and_a_restart_lose_nothing(open_memory, model):

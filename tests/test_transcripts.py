@@ -98,6 +98,24 @@ def test_a_log_copied_from_a_terminal_keeps_its_speakers(local):
     assert words(captured(local, io.BytesIO(log))) == [("user", None, "Hello"), ("assistant", None, "Hi")]
 
 
+@pytest.mark.parametrize(
+    ("log", "speakers"),
+    [
+        ("User: Price?\nAssistant: $40.\nDana: Make it $55.\nAssistant: Done", [None, None, "Dana", None]),
+        ("User: Which?\nAssistant: Two.\nRedis: fast\nUser: Thanks", [None, None, None]),
+        ("Ann: Hi\nJosé de la Cruz Martínez: Hola", ["Ann", "José de la Cruz Martínez"]),
+        ("## User\nMy day?\n## Assistant\n[09:00] Gym: legs\n[11:00] Work: mail", [None, None]),
+        ('14/03/2026, 09:30 - Ann: Hi\n14/03/2026, 09:31 - Ann renamed the group "Flat: 26"', ["Ann"]),
+        (
+            "1\n00:00:01,000 --> 00:00:02,000\nAnn: Hi.\n\n2\n00:00:03,000 --> 00:00:04,000\nBob: Hi.",
+            ["Ann", "Bob"],
+        ),
+    ],
+)
+def test_a_text_logs_words_go_to_whoever_said_them(local, log, speakers):
+    assert [turn.speaker for turn in captured(local, io.BytesIO(log.encode()))] == speakers
+
+
 def test_a_half_written_line_waits_for_the_next_run(local, tmp_path):
     file, text = tmp_path / "live.jsonl", "".join(json.dumps(user(f"Line {n}")) + "\n" for n in range(3))
     file.write_text(text[:-8])

@@ -116,3 +116,12 @@ def test_mem0s_memories_go_to_their_users_namespaces(memory):
     assert [memory.import_(io.BytesIO(dump)).pages for _ in range(2)] == [2, 0]
     [page] = memory.list_pages(namespace="bob")
     assert (page.content, page.valid_from.year, page.sources[0].label) == ("Owns a kayak", 2025, "mem0 bob")
+
+
+def test_an_export_replaces_an_older_export_and_no_other_file(local, tmp_path):
+    local.remember("Lunch is at noon.")
+    assert [local.export(tmp_path / "backup.jsonl").pages for _ in range(2)] == [1, 1]
+    (precious := tmp_path / "chat.json").write_text("[]")
+    with pytest.raises(InvalidInputError, match="not an export"):
+        local.export(precious)
+    assert precious.read_text() == "[]"

@@ -1,10 +1,11 @@
 import shutil
+import socket
 
 import numpy as np
 import pytest
 
 from erstwhile import Memory
-from erstwhile.index import embedders, vector_index
+from erstwhile.index import chroma, embedders, vector_index
 from erstwhile.index.chroma import Chroma
 from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
 from tests.support.processes import erstwhile, erstwhile_json, python
@@ -107,3 +108,13 @@ def test_chroma_holds_no_text_and_no_names(local, home):
     local.process()
     assert (home / "chroma" / "chroma.sqlite3").exists()
     assert files_holding(home / "chroma", "walrus") == files_holding(home / "chroma", "pangolin") == []
+
+
+def test_a_chroma_server_that_never_answers_degrades_the_search(monkeypatch):
+    monkeypatch.setattr(chroma, "_SERVER_WAIT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        memory = Memory(chroma_url=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        fill(memory)
+        results = memory.query("puppy")
+        memory.close()
+    assert (summaries(results), results.degraded) == ([PUPPY], True)

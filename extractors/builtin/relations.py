@@ -1,6 +1,7 @@
 """Judges how each lifted statement relates to older ones."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from erstwhile.extractors.builtin import cues
 from erstwhile.extractors.builtin.dates import RESOLVED
@@ -101,7 +102,7 @@ def _replacement(new: Reading, odds: dict[Reading, float]) -> Verdict | None:
 
 
 def _bare_revision(new: Reading, olds: list[Reading]) -> Verdict | None:
-    """A line like "Typo, I meant Perth" names no subject. It revises the latest value of that type."""
+    """A line like "Typo, I meant Perth" names no subject. It revises the latest value that its words fit."""
     if (
         len(new.values) > 2
         or not new.values
@@ -111,22 +112,28 @@ def _bare_revision(new: Reading, olds: list[Reading]) -> Verdict | None:
     rest = topic_of(cues.LEADING_FILLERS.sub("", new.text)) - {
         term for value in new.values for term in value.terms
     }
-    earlier = [old for old in olds if old.statement.said_at <= new.statement.said_at]
-    for old in sorted(earlier, key=lambda old: (old.statement.said_at, old.statement.id), reverse=True):
-        pair = Pair(old, new)
-        if (
-            pair.swap
-            and not rest - old.around
-            and (old.statement.speaker == new.statement.speaker or not old.says(cues.SINGULAR))
-        ):
-            gone, come = pair.swap
-            is_only_one = (
-                sum(are_alike(value, come) and value.text not in old.subject for value in old.values) == 1
-            )
-            text = old.statement.text.replace(gone.text, come.text, 1) if is_only_one else None
-            relation: Relation = "corrects" if new.says(cues.CORRECTS) else "supersedes"
-            return Verdict(relation, [old.statement.id], "revises the last value given", text)
-    return None
+    fitting = {
+        old: swap
+        for old in olds
+        if old.statement.said_at <= new.statement.said_at
+        and (swap := Pair(old, new).swap)
+        and not rest - old.around
+        and (old.statement.speaker == new.statement.speaker or not old.says(cues.SINGULAR))
+    }
+    if not fitting:
+        return None
+
+    def fit(old: Reading) -> tuple[int, datetime]:
+        return len(rest & old.words), old.statement.said_at
+
+    old, *others = sorted(fitting, key=lambda old: (fit(old), old.statement.id), reverse=True)
+    if any(fit(other) == fit(old) and other.statement.turn == old.statement.turn for other in others):
+        return Verdict("conflicts", [old.statement.id], "revises one of several values")
+    gone, come = fitting[old]
+    is_only_one = sum(are_alike(value, come) and value.text not in old.subject for value in old.values) == 1
+    text = old.statement.text.replace(gone.text, come.text, 1) if is_only_one else None
+    relation: Relation = "corrects" if new.says(cues.CORRECTS) else "supersedes"
+    return Verdict(relation, [old.statement.id], "revises the last value given", text)
 
 
 def _undoing(new: Reading, olds: list[Reading]) -> Verdict | None:

@@ -86,10 +86,12 @@ def ingest(
 
 
 def _show_ingested(report: "IngestReport", *, dry_run: bool) -> None:
-    notes = f" and {count(report.notes, 'note')}" if report.notes else ""
     known = f" ({report.known_turns:,} already stored)" if report.known_turns else ""
     verb = "Would capture" if dry_run else "Captured"
-    say(f"{verb} {count(report.turns, 'new turn')}{known} in {count(report.sessions, 'session')}{notes}.")
+    parts = [f"{count(report.turns, 'new turn')}{known} in {count(report.sessions, 'session')}"]
+    if report.notes:
+        parts = [*(parts if report.sessions else ()), count(report.notes, "note")]
+    say(f"{verb} {' and '.join(parts)}.")
     if dry_run:
         calls, tokens = report.estimated_calls or 0, report.estimated_tokens or 0
         say(f"A model would need about {count(calls, 'call')} and {count(tokens, 'token')}.")

@@ -85,6 +85,8 @@ def doctor(
 
     with open_memory(home) as memory:
         found = memory.doctor(namespace=namespace, fix=fix)
+        if not found:
+            output.note_if_unknown(memory, namespace)
     output.emit(found, as_json, show)
     raise typer.Exit(int(not all(problem.fixed for problem in found)))
 
@@ -102,9 +104,9 @@ def erase(
     """Remove a namespace, session or page for good."""
 
     def describe(report: "EraseReport") -> str:
-        counts = [count(getattr(report, f"{noun}s"), noun) for noun in ("session", "turn", "page", "version")]
+        counts = _counts(report, "session", "turn", "page", "version")
         redacted = f", and words in {count(report.redacted_turns, 'turn')}" if report.redacted_turns else ""
-        return f"{', '.join(counts)}{redacted} from {namespace or GLOBAL}"
+        return f"{counts}{redacted} from {namespace or GLOBAL}"
 
     with open_memory(home) as memory:
         if not (yes or dry_run):
@@ -116,9 +118,13 @@ def erase(
     )
 
 
+def _counts(report: "EraseReport | TransferReport", *nouns: str) -> str:
+    numbers = {noun: getattr(report, f"{noun}s") for noun in nouns}
+    return ", ".join(count(number, noun) for noun, number in numbers.items() if number) or "nothing"
+
+
 def _transferred(verb: str, report: "TransferReport") -> str:
-    counts = [count(getattr(report, f"{noun}s"), noun) for noun in ("turn", "page", "version")]
-    return f"{verb} {', '.join(counts)} in {count(report.namespaces, 'namespace')}."
+    return f"{verb} {_counts(report, 'turn', 'page', 'version')} in {count(report.namespaces, 'namespace')}."
 
 
 @commands.command()

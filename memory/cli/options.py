@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 import typer
 from typer import Option
 
+from erstwhile.errors import InvalidInputError
+
 if TYPE_CHECKING:
     from erstwhile import Memory
     from erstwhile.retrieval.options import SearchArguments
@@ -70,7 +72,17 @@ def _search_options(
     expected_answer: Annotated[str | None, Option(help="A sentence that could stand in the answer.")] = None,
 ) -> "SearchArguments":
     given = locals() | {"types": listed(types), "tags": listed(tags), "token_budget": token_budget or None}
-    return cast("SearchArguments", given)
+    return _checked(cast("SearchArguments", given))
+
+
+def _checked(arguments: "SearchArguments") -> "SearchArguments":
+    from erstwhile.retrieval.options import SearchOptions
+
+    try:
+        SearchOptions.of(arguments)
+    except InvalidInputError as error:
+        raise typer.BadParameter(str(error)) from None
+    return arguments
 
 
 def with_search_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -15,6 +15,7 @@ from erstwhile.text import clean
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from erstwhile import Memory
     from erstwhile.models import Progress
 
 T = TypeVar("T")
@@ -41,6 +42,13 @@ def note(text: str, style: str = "dim") -> None:
 
 def problem(text: str) -> None:
     note(f"Error: {text}", "red")
+
+
+def note_if_unknown(memory: "Memory", namespace: str | None) -> None:
+    """A mistyped folder or namespace would otherwise pass for an empty one."""
+    if not memory.namespaces(namespace=namespace):
+        what = f"There is no namespace {namespace!r}" if namespace else "Nothing is stored"
+        note(f"{what} in {memory.home}.", "yellow")
 
 
 def finish(errors: Sequence[str], warnings: Iterable[str] = ()) -> None:

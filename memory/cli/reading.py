@@ -20,16 +20,19 @@ from erstwhile.cli.options import (
 from erstwhile.text import shorten
 
 if TYPE_CHECKING:
-    from erstwhile import Results
+    from erstwhile import Memory, Results
     from erstwhile.retrieval.options import SearchArguments
 
 commands = typer.Typer()
 Text = Annotated[str, Argument(help="What to look for.")]
 
 
-def _show(results: "Results", options: "SearchArguments", as_json: bool, advice: str) -> None:
+def _show(
+    memory: "Memory", results: "Results", options: "SearchArguments", as_json: bool, advice: str
+) -> None:
     output.emit(list(results), as_json, rendering.show_hits)
     if not results:
+        output.note_if_unknown(memory, options["namespace"])
         place = f"namespace {options['namespace']!r}" if options["namespace"] else "the global namespace"
         hints = [advice, *(["--include-superseded searches history"] * (not options["include_superseded"]))]
         output.note(
@@ -54,7 +57,7 @@ def query(
 ) -> None:
     """Search by keywords and meaning together, or fetch a [[slug]]."""
     with open_memory(home, embedding_model=embedding_model) as memory:
-        _show(memory.query(text, mode=mode, **options), options, as_json, "Try other words")
+        _show(memory, memory.query(text, mode=mode, **options), options, as_json, "Try other words")
 
 
 @commands.command()
@@ -62,7 +65,13 @@ def query(
 def search(text: Text, options: "SearchArguments", home: Home = None, as_json: Json = False) -> None:
     """Search by keywords alone (BM25)."""
     with open_memory(home) as memory:
-        _show(memory.search(text, **options), options, as_json, "`erstwhile query` also searches by meaning")
+        _show(
+            memory,
+            memory.search(text, **options),
+            options,
+            as_json,
+            "`erstwhile query` also searches by meaning",
+        )
 
 
 @commands.command()
@@ -81,7 +90,7 @@ def grep(
         raise typer.BadParameter("Give a pattern, --glob, or both.")
     with open_memory(home) as memory:
         results = memory.grep(pattern, regex=regex, glob=glob, ignore_case=ignore_case, **options)
-        _show(results, options, as_json, "-i matches either case")
+        _show(memory, results, options, as_json, "-i matches either case")
 
 
 @commands.command()

@@ -126,7 +126,8 @@ def show_processed(report: "ProcessReport") -> None:
     say(", ".join(part for part in parts if part) + ".")
     if report.failed:
         note(
-            f"{count(report.failed, 'window')} failed. The turns are safe and searchable; `erstwhile process` retries.",
+            f"{count(report.failed, 'window')} failed. The turns are safe and searchable; `erstwhile process` "
+            "retries. If you passed --model, pass it again.",
             "yellow",
         )
 

@@ -64,7 +64,7 @@ class Reading(Base):
         as_of: When | None = None,
     ) -> Page:
         """A page's current version, or the one asked for. A page that was retracted is in `history` only."""
-        slug = query_text(slug)
+        slug = query_text(slug, "slug")
         with self._reading(namespace) as tx:
             if version is not None:
                 return views.to_page(tx, views.numbered(tx, views.existing_history(tx, slug), version))
@@ -74,13 +74,14 @@ class Reading(Base):
                 )
             if page := views.find_page(tx, slug):
                 return page
-            hint = " It has no current version; see its history." if pages.history(tx, slug) else ""
-            raise NotFoundError(f"There is no page {slug!r} in {tx.scope}.{hint}")
+            if pages.history(tx, slug):
+                raise NotFoundError(f"The page {slug!r} has no current version. See its history.")
+            raise NotFoundError(f"There is no page {slug!r} in {tx.scope}.")
 
     def history(self, slug: str, *, namespace: str | None = None) -> list[Page]:
         """A page's versions, oldest first."""
         with self._reading(namespace) as tx:
-            return views.to_pages(tx, views.existing_history(tx, query_text(slug)))
+            return views.to_pages(tx, views.existing_history(tx, query_text(slug, "slug")))
 
     def list_pages(
         self,

@@ -6,7 +6,7 @@ Vectors are only ever appended, in order, so a collection's size says how far it
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 from erstwhile.errors import ErstwhileError, StorageError
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from chromadb.api.models.Collection import Collection
 
 T = TypeVar("T")
+_SERVER_WAIT_SECONDS = 30
 
 
 class Chroma:
@@ -94,10 +95,9 @@ class Chroma:
         return self._client
 
     def _collection(self, epoch: str, *, create: bool = False) -> "Collection | None":
-        from chromadb.errors import NotFoundError
-
         if collection := self._collections.get(epoch):
             return collection
+        not_found = load_chromadb().errors.NotFoundError
         name = f"erstwhile-{epoch}"
         try:
             if create:
@@ -106,7 +106,7 @@ class Chroma:
                 )
             else:
                 collection = self._connected().get_collection(name, embedding_function=None)
-        except NotFoundError:
+        except not_found:
             return None
         self._collections[epoch] = collection
         return collection
@@ -138,6 +138,17 @@ class Chroma:
             raise StorageError(f"The Chroma index failed ({type(error).__name__}: {cause}).") from error
 
 
+def load_chromadb() -> Any:
+    try:
+        import chromadb
+    except ValueError as error:  # Not a fault of the index, which must not be rebuilt for it.
+        raise StorageError(
+            f"Chroma can't start ({type(error).__name__}). It reads CHROMA_ variables, and any .env in the "
+            "working folder: check those."
+        ) from None
+    return chromadb
+
+
 def client_settings(**values: Any) -> Any:
     """Chroma would otherwise read .env in the working folder, and send telemetry."""
     from chromadb.config import Settings as ChromaSettings
@@ -161,19 +172,20 @@ class ChromaServer(Chroma):
             return super()._connected()
 
     def _connect(self) -> "ClientAPI":
-        import chromadb
+        import httpx
 
         url, key = urlsplit(self._settings.chroma_url or ""), self._settings.chroma_api_key
         if url.scheme not in ("http", "https") or not url.hostname:
             raise StorageError("The Chroma URL should look like http://host:8000.")
-        client = chromadb.HttpClient(
-            host=url.hostname,
-            port=url.port or (443 if url.scheme == "https" else 80),
-            ssl=url.scheme == "https",
+        # Chroma's client has no timeout, and makes requests before one can be set.
+        httpx.get(f"{url.geturl().rstrip('/')}/api/v2/heartbeat", timeout=_SERVER_WAIT_SECONDS)
+        client: Any = load_chromadb().HttpClient(
+            host=url.geturl().rstrip("/"),
             headers={"x-chroma-token": key.get_secret_value()} if key else None,
             tenant=self._settings.chroma_tenant,
             database=self._settings.chroma_database,
             settings=client_settings(),
         )
+        client._server._session.timeout = _SERVER_WAIT_SECONDS
         self.batch_size = min(self.batch_size, client.get_max_batch_size())
-        return client
+        return cast("ClientAPI", client)

@@ -29,9 +29,11 @@ def known_turns(stored: Sequence[str], incoming: Sequence[str]) -> set[int]:
     overlap = _overlap(stored, incoming)
     # What is left: an edit, a regenerated reply, or earlier turns that arrived late.
     blocks = SequenceMatcher(None, stored, incoming, autojunk=len(incoming) > 2000).get_matching_blocks()
-    runs = [block for block in blocks if block.size >= _SHORTEST_RUN or block.a == block.b]
-    ends_both = [b for b in blocks if b.a + b.size == len(stored) and b.b + b.size == len(incoming) and runs]
-    matched = {place for block in runs + ends_both for place in range(block.b, block.b + block.size)}
+    matched: set[int] = set()
+    for block in blocks:
+        # A lone "yes" after a turn that is new answers that turn, and so is new too.
+        if block.size >= _SHORTEST_RUN or block.b - 1 in matched or block.a == block.b == 0:
+            matched.update(range(block.b, block.b + block.size))
     return (
         set(range(overlap)) if overlap and (overlap >= len(matched) or stored[0] != incoming[0]) else matched
     )

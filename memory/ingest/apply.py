@@ -8,7 +8,7 @@ from erstwhile import limits
 from erstwhile.extractors.protocol import Verdict
 from erstwhile.ingest.candidates import Gathered
 from erstwhile.ingest.grounding import Grounded, numbers_in, support
-from erstwhile.ingest.ledger import MANUAL, Claim, Ledger, fact_digest
+from erstwhile.ingest.ledger import MANUAL, Claim, Ledger, fact_digest, marks
 from erstwhile.slugs import slug_for
 from erstwhile.store import pages
 from erstwhile.store.database import Tx
@@ -147,7 +147,7 @@ class Applier:
             rationale=proposed.rationale,
             extractor=self._extractor,
             reason=_tidy(verdict.reason, 300),
-            details={"lifted": True} if proposed.lifted else {},
+            details=marks(lifted=proposed.lifted, completed=text != proposed.text),
             valid_from=fact.turn.said_at,
         )
         return Claim(version, [Cite(quote, turn.said_at, turn.id) for turn, quote in fact.quotes])

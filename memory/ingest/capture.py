@@ -100,6 +100,18 @@ def _named_apart(message: Message, fingerprint: str, stored: dict[str, str]) -> 
     return message if is_same else replace(message, id=f"{message.id}-{words[:6]}")
 
 
+def _goes_on_from_last_turn(
+    tx: Tx, session: StoredSession, conversation: Conversation, stored: list[str], prints: list[str]
+) -> bool:
+    """Nothing marks the end of a text log's last turn, so it may have grown since."""
+    known = alignment.known_turns(stored, prints)
+    first_new = next((place for place in range(len(prints)) if place not in known), len(prints))
+    [last] = turns.turn_range(tx, session.id, session.turn_count - 1)
+    at_the_seam = conversation.messages[max(0, first_new - 1) : first_new + 1]
+    opens_alike = first_new > 0 or len(stored) == 1
+    return opens_alike and any(message.content.startswith(last.content) for message in at_the_seam)
+
+
 def _session_for(tx: Tx, conversation: Conversation, prints: list[str]) -> StoredSession:
     if conversation.session_id:
         return turns.find_session(tx, conversation.session_id) or StoredSession(0, conversation.session_id)
@@ -107,7 +119,9 @@ def _session_for(tx: Tx, conversation: Conversation, prints: list[str]) -> Store
     for session in turns.related_sessions(tx, conversation.origin, openings):
         stored = list(turns.fingerprints(tx, session.id).values())
         same_origin = bool(conversation.origin) and session.origin == conversation.origin
-        if alignment.continues(stored, prints, same_origin=same_origin):
+        if alignment.continues(stored, prints, same_origin=same_origin) or (
+            same_origin and _goes_on_from_last_turn(tx, session, conversation, stored, prints)
+        ):
             session.opening = openings[1] if len(stored) < 2 else session.opening
             return session
     name = f"{conversation.label}-{digest(*prints)[:10]}"

@@ -37,6 +37,11 @@ def fact_digest(text: str, about: str | None = None) -> str:
     return digest(re.sub(r"\s+", " ", text.casefold()).strip(" .!。"), about or "")
 
 
+def marks(*, lifted: bool, completed: bool) -> dict[str, bool]:
+    """A lifted fact is its speaker's sentence. A completed one borrows words from the fact that it replaced."""
+    return {name: True for name, is_so in (("lifted", lifted), ("completed", completed)) if is_so}
+
+
 def manual_claim(text: str, kind: Kind, said_at: int, cite: Cite) -> Claim:
     version = Version(content=text, digest=fact_digest(text), kind=kind, extractor=MANUAL, valid_from=said_at)
     return Claim(version, [cite])

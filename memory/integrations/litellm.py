@@ -3,6 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING, Any
 
+from erstwhile.errors import InvalidInputError
 from erstwhile.extractors.client import OWN_CALL, load_litellm
 from erstwhile.facade import Memory
 from erstwhile.integrations._capture import never_raising
@@ -34,6 +35,8 @@ class ErstwhileLogger(CustomLogger):
                 return
             if not hasattr(reply := getattr(response_obj.choices[0], "message", None), "content"):
                 return  # A piece of a stream, or not a chat.
+            if getattr(reply, "content", None) == "redacted-by-litellm":
+                raise InvalidInputError("litellm's turn_off_message_logging hides the conversation.")
             self.memory.ingest(
                 [*kwargs["messages"], reply],
                 namespace=self.namespace or metadata.get("namespace"),

@@ -40,10 +40,10 @@ class SearchArguments(TypedDict, total=False):
     expected_answer: str | None
 
 
-def query_text(text: Any) -> str:
+def query_text(text: Any, what: str = "query") -> str:
     """The end of an overlong query is ignored: agents pass whole messages."""
     if not isinstance(text, str):
-        raise InvalidInputError(f"The query must be a string, not {type(text).__name__}.")
+        raise InvalidInputError(f"The {what} must be a string, not {type(text).__name__}.")
     return clean(text[: limits.QUERY_CHARS]).strip()
 
 
@@ -84,9 +84,12 @@ class SearchOptions(BaseModel):
     @classmethod
     def of(cls, arguments: SearchArguments) -> "SearchOptions":
         try:
-            return cls.model_validate(arguments)
+            options = cls.model_validate(arguments)
         except ValidationError as error:
             raise InvalidInputError(f"Bad search option {describe_invalid(error)}.") from None
+        if options.since is not None and options.until is not None and options.since > options.until:
+            raise InvalidInputError("Bad search option since: it is later than until.")
+        return options
 
     @property
     def scopes(self) -> list[Scope]:

@@ -261,8 +261,10 @@ class Tools:
 
 
 def build_mcp(memory: Memory, pinned: str | None, *, over_http: bool) -> MCPServer:
-    # At INFO, libraries' logs would reach stdout.
-    server = MCPServer("erstwhile", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    # At INFO, libraries' logs would reach stdout. A subscription's open stream would stall shutdown.
+    server = MCPServer(
+        "erstwhile", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING", subscriptions=False
+    )
     tools = Tools(memory, pinned, over_http=over_http)
     reading = (
         tools.memory_query,

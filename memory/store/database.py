@@ -110,7 +110,11 @@ class Database:
             # Only the first line, unchained: PostgreSQL's details can quote a row.
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             place = self.dialect.file or "The PostgreSQL database"
-            raise StorageError(f"{place} can't be used: {cause}. The change, if any, was not made.") from None
+            # A connection may drop after its commit has arrived.
+            outcome = "may not have been" if getattr(error, "connection_invalidated", False) else "was not"
+            raise StorageError(
+                f"{place} can't be used: {cause}. The change, if any, {outcome} made."
+            ) from None
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sa.Connection]:

@@ -197,7 +197,10 @@ def connect(url: str | None, home: Path) -> Dialect:
             pool_timeout=_LOCK_WAIT_SECONDS,
             pool_pre_ping=True,
             hide_parameters=True,
-            connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+            connect_args={
+                "connect_timeout": parsed.query.get("connect_timeout", 10),
+                "client_encoding": "utf8",
+            },
         )
     except ImportError:
         raise StorageError("PostgreSQL needs its driver: install Erstwhile's 'postgres' extra.") from None

@@ -71,10 +71,10 @@ class PageFilter:
         wanted = {
             PAGES.c.type: self.type,
             VERSIONS.c.kind: self.kind,
-            VERSIONS.c.wing: self.wing,
             VERSIONS.c.collection: self.collection,
         }
-        return [column == value for column, value in wanted.items() if value is not None]
+        in_wing = [] if self.wing is None else [sa.func.lower(VERSIONS.c.wing) == sa.func.lower(self.wing)]
+        return [*in_wing, *(column == value for column, value in wanted.items() if value is not None)]
 
     def has_tags(self, details: dict[str, Any]) -> bool:
         """A page needs every tag. A tag also matches those nested under it."""

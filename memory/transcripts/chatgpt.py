@@ -11,6 +11,7 @@ from erstwhile.transcripts.model import Conversation, Message, ReadOptions, as_n
 from erstwhile.transcripts.records import as_list, as_object, dig, objects
 from erstwhile.transcripts.timestamps import read_time
 
+_ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"\ue201]*)"[^\ue201]*\ue201')  # Shown as its name.
 _CITATIONS = re.compile("\ue200[^\ue200\ue201]*\ue201|【[^【】]*†[^【】]*】|【\\d+】|[\ue203\ue204]")
 
 
@@ -54,6 +55,5 @@ def _to_message(message: Any, chat: dict[str, Any]) -> Message | None:
     ]
     text = joined([part for part in parts if isinstance(part, str)])
     timestamp = read_time(message.get("create_time") or chat.get("create_time"))
-    return Message(
-        role, _CITATIONS.sub("", text) if role == "assistant" else text, None, timestamp, message.get("id")
-    )
+    shown = _CITATIONS.sub("", _ENTITY.sub(r"\1", text)) if role == "assistant" else text
+    return Message(role, shown, None, timestamp, message.get("id"))

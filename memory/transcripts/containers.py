@@ -17,7 +17,7 @@ from erstwhile.text import clean, digest
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.slack import DAY_FILE, user_name
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt", ".log", ".md", ".markdown", ".vtt", ".csv", ".tsv", ".zip")
+_SUFFIXES = tuple(".json .jsonl .ndjson .txt .log .md .markdown .vtt .srt .csv .tsv .zip".split())
 _EXPORT = re.compile(r"conversations(-\d+)?\.json")
 _EXPORT_SIDECARS = ("user.json", "users.json", "message_feedback.json", "projects.json")
 

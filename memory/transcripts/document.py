@@ -108,6 +108,8 @@ class Document:
         for encoding, (zeros, others) in {"utf-16-le": (1, 0), "utf-16-be": (0, 1)}.items():
             if start[zeros::2].count(0) > len(start) / 16 + 8 * start[others::2].count(0):
                 return encoding
+        if start.startswith(b"%PDF-"):
+            raise InvalidInputError("It is a PDF. Save its text as a text file.")
         if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start)) > 4 + len(start) / 50:
             raise InvalidInputError("It is not a text file.")
         decoder, has_sound_utf8 = codecs.getincrementaldecoder("utf-8")("surrogateescape"), False
@@ -117,7 +119,9 @@ class Document:
                 broken = len(re.findall("[\udc80-\udcff]", text))
                 has_sound_utf8 = has_sound_utf8 or len(re.findall("[^\x00-\x7f]", text)) >= 2 * broken
                 if broken and not has_sound_utf8:
-                    return _legacy_encoding(block)
+                    guess = _legacy_encoding(block)
+                    self.warnings.append(f"It is not UTF-8, and was read as {guess}. Check its accents.")
+                    return guess
                 if broken:
                     self.warnings.append("Some bytes are not valid UTF-8, and were replaced with \ufffd.")
         return "utf-8"

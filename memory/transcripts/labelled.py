@@ -36,9 +36,12 @@ _FIELD_WORDS = frozenset(
     """action actions address agenda aliases answer attendees author budget caution cons context created
     date deadline decision description details due edit email error example examples from fyi goal
     important input location nb next note notes option options output owner participants phone price
-    priority problem pros ps question re reason reminder result solution source status step steps
-    subject summary tags template time tip title to todo topic total transcript type update url
-    warning""".split()
+    priority problem pros ps question re reason reasoning reminder result solution source status step steps
+    subject summary tags template thinking thought time tip title to todo topic total transcript type
+    update url warning""".split()
+)
+_NAME_PARTICLES = frozenset(
+    "al bin binti da das de del della den der di do dos du el la le van von y".split()
 )
 _GENERIC_NAMES = ("user", "human", "you", "me", "assistant", "ai", "bot")
 
@@ -62,9 +65,8 @@ def recognises(head: str) -> bool:
     """A note has labels too, so this asks for turns taken between speakers."""
     labels = [label for label in _speaker_labels(_lines(head)) if label.name]
     recurring = [name for name, count in Counter(label.name for label in labels).items() if count > 1]
-    in_turns = sum(bool(label.text) for label in labels) >= len(
-        re.findall(r"^(?:#|[-*] )", head, re.MULTILINE)
-    )
+    headings, bullets = (len(re.findall(start, head, re.MULTILINE)) for start in ("^#", "^[-*] "))
+    in_turns = sum(bool(label.text) for label in labels) >= max(headings, 3 * (headings - 1)) + bullets
     return {"user", "assistant"} <= {label.role for label in labels} or (len(recurring) > 1 and in_turns)
 
 
@@ -101,18 +103,25 @@ def _lines(text: str) -> list[str]:
 def _speaker_labels(lines: list[str]) -> list[_Label]:
     labels = list(_all_labels(lines))
     dated = [label for label in labels if label.stamp]
-    if sum(bool(label.name) for label in dated) * 3 >= len(labels) or (
-        labels and labels[0].stamp and labels[0].name
-    ):
+    opens_dated = labels and labels[0].stamp and labels[0].name
+    # An assistant's answer may hold a timetable.
+    has_undated_roles = {"user", "assistant"} <= {label.role for label in labels if not label.stamp}
+    if opens_dated or (sum(bool(label.name) for label in dated) * 3 >= len(labels) and not has_undated_roles):
         return dated
     labels = [label for label in labels if label.name and _is_name(label)]
     with_roles = [label for label in labels if label.role in ("user", "assistant")]
     styles = [label.style for label in with_roles or labels if label.style != "heading" or with_roles]
     labels = [label for label in labels if label.style == (styles or ["heading"])[0]]
     roles = {label.role for label in labels}
+    # An assistant doesn't answer itself, so a lone label between two of its turns is a person.
+    answered = {
+        label.name
+        for before, label, after in zip(labels, labels[1:], labels[2:], strict=False)
+        if before.role == after.role == "assistant"
+    }
     if {"user", "assistant"} <= roles:
-        return [label for label in labels if label.role]
-    counts = Counter(label.name for label in labels)
+        return [label for label in labels if label.role or label.name in answered]
+    counts = Counter([*(label.name for label in labels), *answered])
     # Beside an assistant, a label that comes once is more likely a heading of its answer.
     return [
         label
@@ -122,7 +131,7 @@ def _speaker_labels(lines: list[str]) -> list[_Label]:
 
 
 def _is_name(label: _Label) -> bool:
-    words = label.name.split()
+    words = [word for word in label.name.split() if word not in _NAME_PARTICLES] or [label.name]
     is_short = len(words) == 1 or (
         len(words) <= 4 and not any(word[0].islower() for word in (words[0], words[-1]))
     )
@@ -151,7 +160,9 @@ def _all_labels(lines: list[str]) -> Iterator[_Label]:
         rest = line[: stamp.start()] + line[stamp.end() :] if stamp else line
         for style, pattern in _STYLES.items():
             if match := pattern.fullmatch(rest):
-                yield _Label(number, style, match[1].strip("\u200e "), when, match[2] or "")
+                name = match[1].strip("\u200e ")
+                is_in_quote = len(re.findall('["“”]', name)) % 2  # As in a notice of a group's new name.
+                yield _Label(number, style, "" if is_in_quote else name, when, match[2] or "")
                 break
         else:
             if stamp and not stamp.start() and re.search(_DATE, when):

@@ -17,7 +17,7 @@ DateOrder = Literal["dmy", "mdy"]
 
 _ROLES = {
     "user": "user human customer client visitor caller you me prompter person member guest",
-    "assistant": "assistant ai bot agent model gpt chatgpt claude gemini copilot bard bing chatbot",
+    "assistant": "assistant ai bot agent model gpt chatgpt claude gemini copilot cursor bard bing chatbot",
     "system": "system developer",
     "tool": "tool function function_call observation tool_call tool_result function_response ipython",
 }

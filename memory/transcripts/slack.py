@@ -28,6 +28,10 @@ def user_name(user: Any) -> str | None:
     return next((name for name in names if name and isinstance(name, str)), None)
 
 
+def _is_by_bot(post: dict[str, Any]) -> bool:
+    return bool(post.get("bot_id")) or post.get("subtype") == "bot_message" or post.get("user") == "USLACKBOT"
+
+
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
     posts = [
         (post, read_time(post.get("ts")))
@@ -47,7 +51,7 @@ def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
 
     messages = [
         Message(
-            role="assistant" if post.get("bot_id") or post.get("subtype") == "bot_message" else "user",
+            role="assistant" if _is_by_bot(post) else "user",
             content=html.unescape(_MARKUP.sub(decode, post["text"])),
             speaker=names.get(str(post.get("user")))
             or dig(post, "bot_profile", "name")

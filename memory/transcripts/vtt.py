@@ -1,4 +1,4 @@
-"""WebVTT captions, as Teams and Zoom write them."""
+"""WebVTT captions, as Teams and Zoom write them, and SubRip, whose cues are alike."""
 
 import html
 import re
@@ -17,7 +17,7 @@ _UTTERANCE = re.compile(r"(.+/\d+)-\d+")
 
 
 def recognises(head: str) -> bool:
-    return head.lstrip().startswith("WEBVTT")
+    return bool(re.match(r"\s*(?:WEBVTT|\d+\s*\n[\d:,]+ -->)", head))
 
 
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:

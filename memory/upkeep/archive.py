@@ -83,6 +83,7 @@ class VersionEntry(BaseModel):
     path: Text | None = None
     chunk_by: ChunkBy = "heading"
     lifted: bool = False
+    completed: bool = False
     origin: Name | None = None
     status: VersionStatus
     valid_from: Time

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from erstwhile.errors import InvalidInputError, NotFoundError
+from erstwhile.errors import InvalidInputError, NotFoundError, StorageError
 from erstwhile.index.drafts import index_turn, index_version, is_spoken
-from erstwhile.ingest.ledger import MANUAL, Ledger
+from erstwhile.ingest.ledger import MANUAL, Ledger, fact_digest
 from erstwhile.ingest.standing import refresh_turns
 from erstwhile.models import EraseReport
 from erstwhile.scope import Scope
@@ -59,6 +59,9 @@ def erase(
         if dry_run:
             raise _DryRun
     finish_erasures(services)
+    with suppress(StorageError):  # The next `process` or search would refill it too.
+        for space in () if dry_run else services.database.spaces():
+            services.index.publish(Scope(space.name))
     return report
 
 
@@ -122,6 +125,7 @@ def _forget_labels(tx: Tx, versions: list[Version], loss: _Loss) -> None:
     texts = [version.content for version in loss.versions.values()] + [turn.content for turn in loss.turns]
     erased = set(terms(" ".join(texts)))
     for slug in dict.fromkeys(version.slug for version in versions):
+        _return_borrowed_words(tx, pages.history(tx, slug), erased)
         chain = pages.history(tx, slug)
         quotes = [cite.quote for cite in pages.cites_of(tx, [version.id for version in chain])]
         secret = erased - set(terms(" ".join([*quotes, *(version.content for version in chain)])))
@@ -138,6 +142,16 @@ def _forget_labels(tx: Tx, versions: list[Version], loss: _Loss) -> None:
         if reason:
             pages.remove_conflict(tx, first, second)
             pages.add_conflict(tx, first, second, None)
+
+
+def _return_borrowed_words(tx: Tx, chain: list[Version], erased: set[str]) -> None:
+    """A fact that was completed with words that only the erased session had falls back on its own quote."""
+    cites = pages.cites_of(tx, [version.id for version in chain])
+    secret = erased - set(terms(" ".join(cite.quote for cite in cites)))
+    for version in chain:
+        if version.details.get("completed") and secret & set(terms(version.content)):
+            quote = " ".join(dict.fromkeys(cite.quote for cite in cites if cite.version_id == version.id))
+            erasure.rewrite_version(tx, version.id, content=quote, digest=fact_digest(quote))
 
 
 def _index_again(tx: Tx, redacted: list[StoredTurn], versions: Iterable[Version]) -> None:

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TextIO
 
-from erstwhile.errors import NotFoundError, StorageError
+from erstwhile.errors import InvalidInputError, NotFoundError, StorageError
 from erstwhile.models import TransferReport
 from erstwhile.scope import Scope
 from erstwhile.settings import create_private
@@ -30,6 +30,7 @@ def export_file(database: Database, scope: Scope | None, path: Path) -> Transfer
     """The file appears whole or not at all, so a failed export can't replace a good one."""
     draft = path.with_name(f"{path.name}.partial")
     try:
+        _refuse_to_replace_other_data(path)
         create_private(draft)
         try:
             with draft.open("w", encoding="utf-8", newline="\n") as stream:
@@ -40,6 +41,15 @@ def export_file(database: Database, scope: Scope | None, path: Path) -> Transfer
     except OSError as error:
         raise StorageError(f"{path} can't be written: {error.strerror}.") from None
     return report
+
+
+def _refuse_to_replace_other_data(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb") as existing:
+            if (start := existing.read(100)) and b'"erstwhile-export"' not in start:
+                raise InvalidInputError(
+                    f"{path} exists and is not an export. Name another file, or remove it."
+                )
 
 
 def export_stream(database: Database, scope: Scope | None, stream: TextIO) -> TransferReport:
@@ -87,7 +97,9 @@ def _entry(tx: Tx, version: Version, versions: dict[int, Version]) -> archive.Ve
     return archive.VersionEntry.model_construct(
         **{name: getattr(version, name) for name in archive.PLAIN_FIELDS},
         **{
-            name: value for name, value in version.details.items() if name in ("chunk_by", "lifted", "origin")
+            name: value
+            for name, value in version.details.items()
+            if name in ("chunk_by", "lifted", "completed", "origin")
         },
         valid_from=from_micros(version.valid_from),
         valid_to=None if version.valid_to is None else from_micros(version.valid_to),

@@ -10,6 +10,7 @@ from erstwhile.errors import InvalidInputError
 from erstwhile.index.drafts import index_version
 from erstwhile.index.markdown import parse_note
 from erstwhile.ingest.capture import store_turn
+from erstwhile.ingest.ledger import marks
 from erstwhile.ingest.notes import note_details
 from erstwhile.ingest.standing import refresh_turns
 from erstwhile.models import TransferReport
@@ -184,9 +185,7 @@ class _Loader:
                 type=line.page_type,
                 details=note_details(note, entry.chunk_by, entry.origin)
                 if note
-                else {"lifted": True}
-                if entry.lifted
-                else {},
+                else marks(lifted=entry.lifted, completed=entry.completed),
                 valid_from=to_micros(entry.valid_from),
                 valid_to=to_micros(entry.valid_to) if entry.valid_to else None,
                 **{name: getattr(entry, name) for name in archive.PLAIN_FIELDS},
