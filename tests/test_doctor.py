@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 
+from erstwhile import Memory
 from tests.support.processes import erstwhile
 from tests.support.stores import say, sql
 
@@ -47,3 +50,14 @@ def test_a_file_that_is_no_database_gets_a_plain_message(home):
     (home / "erstwhile.db").write_bytes(b"junk" * 1000)
     assert "not a database" in erstwhile("doctor", status=1).stderr
     assert (home / "erstwhile.db").read_bytes() == b"junk" * 1000
+
+
+def test_vectors_that_chroma_lost_are_a_problem_and_those_it_awaits_are_not(home):
+    with Memory() as memory:
+        memory.remember("Lunch is at noon.")
+        memory.query("lunch")
+        assert memory.doctor() == []
+        memory.process()
+    shutil.rmtree(home / "chroma")
+    with Memory() as memory:
+        assert [(problem.check, problem.fixed) for problem in memory.doctor(fix=True)] == [("vectors", True)]

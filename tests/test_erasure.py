@@ -135,11 +135,11 @@ def test_the_command_asks_first(local):
     assert local.namespaces() == []
 
 
-def test_a_fact_gives_back_the_words_that_it_borrowed_from_an_erased_session(home):
-    with Memory() as memory:
-        say(memory, "We'll charge $40 a seat for Plorkin.", session="first")
-        say(memory, "Change of plan: $55 a seat.", session="second")
-        assert current_facts(memory) == ["We'll charge $55 a seat for Plorkin."]
-        memory.erase(namespace=None, session_id="first")
-        assert (current_facts(memory), memory.doctor()) == (["Change of plan: $55 a seat."], [])
+def test_a_fact_gives_back_the_words_that_it_borrowed_from_an_erased_session(open_memory, home):
+    memory = open_memory()
+    say(memory, "We'll charge $40 a seat for Plorkin.", session="first")
+    say(memory, "Change of plan: $55 a seat.", session="second")
+    assert current_facts(memory) == ["We'll charge $55 a seat for Plorkin."]
+    memory.erase(namespace=None, session_id="first")
+    assert (current_facts(memory), memory.doctor()) == (["Change of plan: $55 a seat."], [])
     assert files_holding(home, "plorkin") == files_holding(home, "Plorkin") == []

@@ -37,7 +37,7 @@ def test_no_order_of_operations_breaks_the_rules(model, request, backend):
             self.seen = set()
 
         def teardown(self):
-            problems = [p for p in self.memory.doctor() if p.check != "vectors"]
+            problems = self.memory.doctor()
             if self.seen:
                 exported = io.StringIO()
                 self.memory.export(exported, all_namespaces=True)

@@ -245,3 +245,9 @@ def test_a_copied_data_folder_answers_alike(filled, tmp_path):
     shutil.copytree(filled.home, tmp_path / "copy")
     with Memory(tmp_path / "copy") as copy:
         assert copy.query("where do we meet?") == filled.query("where do we meet?")
+
+
+def test_a_persons_statement_outranks_the_assistants_echo(local):
+    echo = "Postgres is a good choice for a database. Anything else about the database?"
+    local.ingest([user("Our database is Postgres."), assistant(echo)])
+    assert summaries(local.query("which database do we use?")) == ["Our database is Postgres.", echo]

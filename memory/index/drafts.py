@@ -1,6 +1,5 @@
 """Decides what is indexed for a turn, a fact and a note, and stores those passages."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -11,14 +10,6 @@ from erstwhile.store.pages import Cite, Version
 from erstwhile.store.passages import Draft, Flag, Owner, Type, Writer
 from erstwhile.store.turns import StoredSession, StoredTurn
 from erstwhile.terms import terms
-
-_TIME_WORDS = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|(?:last|next|this|past) (?:\w+ )?"
-    r"(?:week|weekend|month|year|night|summer|winter|spring|fall|autumn|mon|tues?|wed|thurs?|fri|sat|sun)"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d|\w+ (?:days|weeks|months|years)"
-    r"|вчера|сегодня|завтра|назад|недавно|прошл\w+|следующ\w+)\b",
-    re.IGNORECASE,
-)
 
 
 def is_spoken(turn: StoredTurn) -> bool:
@@ -72,7 +63,6 @@ def as_spoken(text: str, speaker: str | None) -> str:
 def _spoken(text: str, speaker: str | None, flags: int = 0, also: str = "") -> Draft:
     found = terms(text)
     flags |= Flag.QUESTION if text.rstrip().endswith(("?", "？")) else 0
-    flags |= Flag.MENTIONS_TIME if _TIME_WORDS.search(text) else 0
     counts = dict.fromkeys(terms(f"{also} {speaker or ''}"), 1) | Counter(found)
     return Draft(text, counts, len(found), as_spoken(text, speaker), flags=flags)
 

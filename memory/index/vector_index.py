@@ -137,8 +137,11 @@ class VectorIndex:
             if not batch:
                 return False
             self.chroma.append(epoch, list(batch), as_matrix(list(batch.values())))
-            if [space.epoch for space in self._database.spaces(scope)] != [epoch]:
-                self.chroma.drop(epoch)  # A server has no such lock.
+        with self._database.writing(scope, create=False) as tx:
+            if is_current := tx.space.epoch == epoch:
+                tx.space.published_count = max(tx.space.published_count, max(batch) + 1)
+        if not is_current:
+            self.chroma.drop(epoch)  # A server has no such lock.
         return len(batch) == self.chroma.batch_size
 
     def repair_if_lagging(self, scope: Scope) -> None:

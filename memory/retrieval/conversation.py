@@ -1,6 +1,5 @@
 """What the conversation around a turn says about it. An answer rarely repeats its question's words."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,10 +11,6 @@ from erstwhile.retrieval.periods import periods_in
 from erstwhile.store.passages import Flag, Type
 from erstwhile.times import DAY, from_micros
 
-_ASKS_WHEN = re.compile(
-    r"^\W*(?:when|since when|how long|(?:in |on )?(?:what|which) (?:day|date|month|year)|когда)\b",
-    re.IGNORECASE,
-)
 _TOLD_WITHIN_DAYS = 7
 _FULL_LENGTH = 25
 
@@ -98,8 +93,9 @@ def said_around(mirror: Mirror, text: str) -> Floats | None:
     return nearness
 
 
-def tells_when(mirror: Mirror, seqs: Ints, text: str) -> Floats:
-    return ((mirror.flags[seqs] & Flag.MENTIONS_TIME > 0) & bool(_ASKS_WHEN.match(text))).astype(np.float32)
+def is_assistants(mirror: Mirror, heads: Ints) -> Floats:
+    """An assistant mostly echoes what it was told, and the person's own words are the better source."""
+    return (mirror.flags[heads] & Flag.ASSISTANT > 0).astype(np.float32)
 
 
 def substance(mirror: Mirror, turns: Ints) -> Floats:

@@ -188,8 +188,8 @@ class _Ranking:
                 conversation.said_by(mirror, heads, self.speakers), self._about_speakers(heads)
             ),
             date=np.zeros(len(heads), np.float32) if self.dated is None else self.dated[heads],
-            when=conversation.tells_when(mirror, np.where(turns >= 0, turns, heads), self.request.text),
             substance=conversation.substance(mirror, turns),
             fact=is_fact.astype(np.float32),
+            assistant=conversation.is_assistants(mirror, heads),
             history=((mirror.status[heads] > 0) & (self.request.options.as_of is None)).astype(np.float32),
         )

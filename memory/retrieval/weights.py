@@ -12,7 +12,7 @@ class Weights:
     # From the rest of a note.
     page: float = 0.5
     centroid: float = 0.2
-    related: float = 0.12
+    related: float = 0.06
     title: float = 0.5
     # From the conversation around a turn, as shares of those turns' own evidence.
     nearby: float = 0.8
@@ -21,10 +21,10 @@ class Weights:
     # What the query asks for.
     speaker: float = 0.45
     date: float = 0.95
-    when: float = 0.28
     # Whatever the query.
     substance: float = 0.13
     fact: float = 0.05
+    assistant: float = -0.25
     history: float = -0.3
 
 

@@ -31,13 +31,14 @@ class Space:
     revision: int
     passage_count: int
     embedded_count: int
+    published_count: int
     embedding_model: str | None
     calls: int
     tokens: int
     rejections: dict[str, int]
 
     def start_epoch(self) -> None:
-        self.epoch = secrets.token_hex(16)
+        self.epoch, self.published_count = secrets.token_hex(16), 0
 
 
 def columns_of(record: type[Any], table: sa.Table) -> list[sa.Column[Any]]:
@@ -167,7 +168,7 @@ class Database:
 
 
 def _empty_space(scope: Scope) -> Space:
-    return Space(0, scope.name, "", 0, 0, 0, None, 0, 0, {})
+    return Space(0, scope.name, "", 0, 0, 0, 0, None, 0, 0, {})
 
 
 def _create_namespace(connection: sa.Connection, scope: Scope) -> None:

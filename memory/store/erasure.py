@@ -88,7 +88,7 @@ def delete_session(tx: Tx, session_id: int) -> None:
 
 
 def rewrite_version(tx: Tx, version_id: int, **changes: Any) -> None:
-    """For the labels around a version's text, which may repeat what was erased."""
+    """For a surviving version's labels or borrowed words, which may repeat what was erased."""
     tx.run(sa.update(VERSIONS).where(own(VERSIONS), VERSIONS.c.id == version_id), **changes)
 
 

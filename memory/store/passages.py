@@ -42,8 +42,7 @@ class Type(IntEnum):
 class Flag(IntEnum):
     NAMES = 1  # Holds a note's title and aliases, one a line, instead of its text.
     QUESTION = 2
-    MENTIONS_TIME = 4
-    ASSISTANT = 8
+    ASSISTANT = 4
 
 
 @dataclass(frozen=True)

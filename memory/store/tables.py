@@ -39,6 +39,7 @@ class NamespaceRow(Row, table=True):
     revision: int = _big()
     passage_count: int = _big()
     embedded_count: int = _big()  # The embedding outbox is every passage from here on.
+    published_count: int = _big()  # Passages that Chroma was given, in this epoch.
     embedding_model: str | None = None
     calls: int = _big()
     tokens: int = _big()

@@ -200,9 +200,10 @@ class Doctor:
             except StorageError as error:
                 yield str(error), copy_afresh
                 return
-            if copied != due:
+            # Vectors that a search made wait for the next `process`, and are scored from SQL until then.
+            if wrong := copied - due | {seq for seq in due - copied if seq < space.published_count}:
                 yield (
-                    f"Chroma's copy of {scope} differs from the database by {len(copied ^ due):,} vectors.",
+                    f"Chroma's copy of {scope} differs from the database by {len(wrong):,} vectors.",
                     copy_afresh,
                 )
 

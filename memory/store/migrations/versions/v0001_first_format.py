@@ -30,6 +30,7 @@ def upgrade() -> None:
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("passage_count", sa.BigInteger(), nullable=False),
         sa.Column("embedded_count", sa.BigInteger(), nullable=False),
+        sa.Column("published_count", sa.BigInteger(), nullable=False),
         sa.Column("embedding_model", sa.String(), nullable=True),
         sa.Column("calls", sa.BigInteger(), nullable=False),
         sa.Column("tokens", sa.BigInteger(), nullable=False),
@@ -295,14 +296,16 @@ def upgrade() -> None:
 
 
 def _freeze_versions() -> None:
+    """Only an erasure, which first notes its scrub, may take words out of a version."""
     trigger = (
         "CREATE TRIGGER frozen_versions BEFORE UPDATE OF content, number, page_id, valid_from ON versions"
     )
+    not_erasing = "NOT EXISTS (SELECT 1 FROM scrubs)"
     if op.get_bind().dialect.name == "sqlite":
-        op.execute(f"{trigger} BEGIN SELECT RAISE(ABORT, 'versions are immutable'); END")
+        op.execute(f"{trigger} WHEN {not_erasing} BEGIN SELECT RAISE(ABORT, 'versions are immutable'); END")
     else:
         op.execute(
-            "CREATE FUNCTION erstwhile_refuse_change() RETURNS trigger LANGUAGE plpgsql "
-            "AS $$ BEGIN RAISE EXCEPTION 'versions are immutable'; END $$"
+            "CREATE FUNCTION erstwhile_refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
+            f"IF {not_erasing} THEN RAISE EXCEPTION 'versions are immutable'; END IF; RETURN NEW; END $$"
         )
         op.execute(f"{trigger} FOR EACH ROW EXECUTE FUNCTION erstwhile_refuse_change()")
