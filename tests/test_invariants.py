@@ -110,9 +110,5 @@ def test_no_order_of_operations_breaks_the_rules(model, request, backend):
             assert self.seen <= held
             self.seen = held
 
-    run_state_machine_as_test(
-        Machine,
-        settings=settings(
-            max_examples=int(__import__("os").environ.get("N", 5 if backend else 25)), stateful_step_count=25
-        ),
-    )
+    budget = settings(max_examples=5 if backend else 25, stateful_step_count=25)
+    run_state_machine_as_test(Machine, settings=budget)
