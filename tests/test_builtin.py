@@ -68,3 +68,21 @@ def test_a_decision_keeps_its_reason(local):
     say(local, "We decided to host in Frankfurt because the clients are German.")
     [page] = local.list_pages(kind="decision")
     assert "clients are German" in page.rationale
+
+
+@pytest.mark.parametrize(
+    ("reply", "agreed"),
+    [
+        ("OK, the second one.", ["Agreed: Host it in Dublin"]),
+        ("The second one looks odd.", []),
+        ("Sounds good. But not yet.", []),
+    ],
+)
+def test_an_option_is_a_decision_only_once_it_is_chosen(local, reply, agreed):
+    local.ingest([assistant("Two ways:\n1. Host it in Paris\n2. Host it in Dublin"), user(reply)])
+    assert [fact for fact in current_facts(local) if fact.startswith("Agreed")] == agreed
+
+
+def test_a_statement_inside_a_request_is_kept(local):
+    say(local, "Send it to Ines Duarte, she's our tax lawyer.")
+    assert current_facts(local) == ["Send it to Ines Duarte, she's our tax lawyer."]

@@ -19,6 +19,9 @@ _DEPENDENT = re.compile(
     re.IGNORECASE,
 )
 _PRONOUN = re.compile(r"(?:it|it['’]?s|he|she|they|they['’]?re)\b", re.IGNORECASE)
+_OPENS_WITH_SUBJECT = re.compile(
+    r"(?:(?:it|he|she)['’]?s|(?:we|they)['’]re|\w+['’]s \w+ing)\b", re.IGNORECASE
+)
 _LONGEST = 600
 
 
@@ -53,6 +56,14 @@ def clauses(sentence: str) -> list[str]:
             parts.append(left)
             start = joint.end()
     return [*parts, sentence[start:]]
+
+
+def asides(clause: str) -> Iterator[str]:
+    """What follows a request or a remark and could stand alone: "Ask Ines, she's our lawyer"."""
+    for joint in _JOINT.finditer(clause):
+        rest = clause[joint.end() :]
+        if joint[0].strip() != "and" and _OPENS_WITH_SUBJECT.match(rest):
+            yield rest
 
 
 def _is_clause(text: str) -> bool:

@@ -41,7 +41,7 @@ TELLS_US = re.compile(
     r"^.{0,30}?\b(?:remember|note|mention|in mind|record|know|reminder)(?: that|:)\s+", re.IGNORECASE
 )
 UNASSERTED = _any(
-    """^if, if (?:we|i|they) (?:ever|were|went|had|moved|switched|did), what if, suppose, supposing,
+    """^if, (?<=: )if, if (?:we|i|they) (?:ever|were|went|had|moved|switched|did), what if, suppose, supposing,
     imagine, pretend, hypothetical\\w*, let's say, maybe, perhaps, might, could,
     (?:thinking|wondering|dreaming) (?:about|of|if|whether), think about it, considering, toying with,
     tempted, not sure, undecided, haven't decided, someday, one day, wish, in theory, rumou?r\\w*,
@@ -50,7 +50,7 @@ UNASSERTED = _any(
 )
 MAKE_BELIEVE = _any(
     """suppose, imagine, pretend, hypothetical\\w*, let's say, what if, role.?play\\w*, in character,
-    fiction\\w*, made.up, make.believe, (?:just|only) (?:kidding|joking), sarcas\\w+,
+    fiction\\w*, made.up(?! \\w+ minds?), make.believe, (?:just|only) (?:kidding|joking), sarcas\\w+,
     for the sake of argument, thought experiment"""
 )
 PASTES_TEXT = _any(

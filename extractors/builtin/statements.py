@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from erstwhile.extractors.builtin import cues
-from erstwhile.extractors.builtin.clauses import clauses, sentences
+from erstwhile.extractors.builtin.clauses import asides, clauses, sentences
 from erstwhile.extractors.builtin.dates import with_dates
+from erstwhile.extractors.builtin.proposals import accepted_proposal
 from erstwhile.extractors.builtin.values import values_in
 from erstwhile.extractors.protocol import Evidence, ProposedFact, Window, WindowTurn
 from erstwhile.masking import MASK
@@ -23,7 +24,7 @@ def lift_facts(window: Window) -> list[ProposedFact]:
         turn, before = turns[place], turns[max(0, place - 3) : place]
         if turn.role == "user":
             context = " ".join(other.content[-_CONTEXT_CHARS:] for other in before if other.role == "user")
-            proposal = _accepted_proposal(turn, before, context)
+            proposal = _agreed(turn, before, context)
             facts += [proposal] if proposal else []
             facts += [
                 fact for fact in _asserted(turn, context) if not (proposal and cues.COMMITS.search(fact.text))
@@ -45,6 +46,10 @@ def _asserted(turn: WindowTurn, context: str) -> Iterator[ProposedFact]:
                 quotes[-1] = joined
             elif _is_statement(quote):
                 quotes.append(quote)
+            elif not cues.UNASSERTED.search(quote) and (
+                aside := next(filter(_is_statement, asides(quote)), None)
+            ):
+                quotes.append(quote if re.match(r"(?i)s?he\W?s\b", aside) else aside)  # With who is meant.
     for quote in quotes:
         at = turn.content.find(quote)
         around = " ".join(
@@ -120,29 +125,11 @@ def _is_small_talk(clause: str, core: str) -> bool:
     )  # A closing name is who is addressed.
 
 
-def _accepted_proposal(turn: WindowTurn, before: Sequence[WindowTurn], context: str) -> ProposedFact | None:
-    if not before or before[-1].role != "assistant":
+def _agreed(turn: WindowTurn, before: Sequence[WindowTurn], context: str) -> ProposedFact | None:
+    if not (evidence := accepted_proposal(turn, before)):
         return None
-    opening = list(sentences(turn.content))[:2]
-    reply = " ".join(opening)
-    offered = list(sentences(before[-1].content))
-    proposals = [sentence for sentence in offered if cues.PROPOSES.search(sentence)]
-    is_plain_yes = cues.ACCEPTS.match(reply) and re.match(r"(?i)y|sure|perfect", reply) and proposals
-    if (
-        not offered
-        or not (cues.COMMITS.search(reply) or is_plain_yes)
-        or cues.DECLINES.search(reply)
-        or "?" in reply
-    ):
-        return None
-    proposal = max(proposals or offered[:2], key=lambda sentence: bool(values_in(sentence)))
-    if len(offered) > 6 or len(terms(proposal)) < 2 or re.search(r"\bor\b", proposal):
-        return None  # Which of several was accepted can't be told.
-    acceptance = next((sentence for sentence in opening if cues.COMMITS.search(sentence)), opening[0])
-    evidence = [Evidence(before[-1].number, proposal), Evidence(turn.number, acceptance)]
-    return _fact(
-        cues.AGREED + proposal, "decision", turn, evidence, f"{context}\n{turn.content[:_CONTEXT_CHARS]}"
-    )
+    around = f"{context}\n{turn.content[:_CONTEXT_CHARS]}"
+    return _fact(cues.AGREED + evidence[0].quote, "decision", turn, list(evidence), around)
 
 
 def _fact(text: str, kind: Kind, turn: WindowTurn, evidence: list[Evidence], context: str) -> ProposedFact:
