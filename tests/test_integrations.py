@@ -60,6 +60,15 @@ def test_litellm_logs_each_turn_once_and_never_our_own_calls(model, log_to):
         assert contents(memory) == ["We use Rust", "Noted.", "Why?", "Noted."]
 
 
+@pytest.mark.parametrize("metadata", [{}, {"session_id": 42}])
+def test_litellm_logs_a_completion_that_repeats_an_earlier_one(local, model, log_to, metadata):
+    log_to(AsyncMemory(local))
+    for number, day in enumerate(("Fridays", "Mondays", "Fridays"), 1):
+        litellm.completion(messages=[user(f"We deploy on {day}.")], metadata=dict(metadata), **model.settings)
+        eventually(lambda wanted=2 * number: len(contents(local)) == wanted)
+    assert contents(local)[::2] == ["We deploy on Fridays.", "We deploy on Mondays.", "We deploy on Fridays."]
+
+
 def run_agent(model, session, text):
     chat = OpenAIChatCompletionsModel("scripted", AsyncOpenAI(base_url=model.url, api_key="scripted"))
     run = Runner.run(

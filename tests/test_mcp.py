@@ -59,6 +59,8 @@ def test_an_agent_logs_remembers_and_recalls_within_its_namespace(local, connect
             assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == READING
             assert all(tool.output_schema and tool.description for tool in tools.values())
 
+            assert (await session.call_tool("memory_list", {"name_space": "acme"})).is_error
+            await call("list", hosts_own_field=1)
             await call("add_turn", session_id="call", role="user", content="We'll charge $40 a seat.")
             await call("close_session", session_id="call")
             [old] = await asyncio.to_thread(eventually, lambda: local.list_pages(namespace="acme"))

@@ -35,6 +35,8 @@ def test_the_whole_job_over_rest(backend):
         def post(path, **body):
             return client.post(f"/v1/{path}", json=body).raise_for_status()
 
+        assert "'namspace'" in client.post("/v1/turns", json=TURN, params={"namspace": "a"}).json()["detail"]
+        assert "Content-Type" in client.post("/v1/turns", data=TURN).json()["detail"]
         post("turns", **TURN)
         post("sessions/close", session_id="call")
         [fact] = eventually(lambda: client.get("/v1/pages").json()["items"])

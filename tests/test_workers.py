@@ -3,8 +3,11 @@
 import threading
 from contextlib import ExitStack
 
+import pytest
+
 from erstwhile import Memory
 from erstwhile.index import vector_index
+from erstwhile.ingest import candidates
 from tests.support.processes import ERSTWHILE, environment_of, eventually, started
 from tests.support.servers import ChromaServer
 from tests.support.stores import current_facts, user
@@ -52,3 +55,23 @@ def test_search_survives_a_chroma_server_that_is_down_and_comes_back_empty(postg
             assert (len(results), results.degraded, memory.doctor()) == (1, False, [])
         finally:
             chroma.close()
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_a_fact_stored_meanwhile_is_judged_even_in_other_words(open_memory, model, monkeypatch, with_model):
+    first, second = (open_memory(**model.settings if with_model else {}) for _ in range(2))
+    old, new = "I live in Porto.", "I moved to Oslo."
+    for said in (old, new):
+        model.knows(said, "home")
+    model.next = [{"facts": [{"text": new, "topic": "move", "quote": new}]}] * with_model
+    gather = candidates.gather
+
+    def gather_and_be_overtaken(*arguments):
+        monkeypatch.setattr(candidates, "gather", gather)
+        gathered = gather(*arguments)
+        second.remember(old, timestamp="2026-01-01")
+        return gathered
+
+    monkeypatch.setattr(candidates, "gather", gather_and_be_overtaken)
+    first.ingest([user(new)])
+    assert current_facts(first) == [new]

@@ -107,10 +107,8 @@ def list_keys(namespace: AnyNamespace = None, home: Home = None, as_json: Json =
 
 
 @key_commands.command("revoke")
-def revoke_key(
-    key_id: str, home: Home = None, namespace: Annotated[str | None, Option(hidden=True)] = None
-) -> None:
+def revoke_key(key_id: str, home: Home = None, namespace: AnyNamespace = None) -> None:
     """Revoke a key, at once and on every server."""
     with open_memory(home) as memory:
-        memory.revoke_key(key_id)
+        memory.revoke_key(key_id, namespace=namespace)
     output.note(f"Revoked {key_id}.")

@@ -128,9 +128,9 @@ class Keeping(Base):
         with self._services.database.transaction() as connection:
             return keys.listed(connection, one_or_all(namespace))
 
-    def revoke_key(self, key_id: str) -> None:
+    def revoke_key(self, key_id: str, *, namespace: str | None = None) -> None:
         with self._services.database.transaction(write=True) as connection:
-            keys.revoke(connection, key_id)
+            keys.revoke(connection, key_id, one_or_all(namespace))
 
     def check_key(self, secret: str | None) -> Key | None:
         """The key with this secret, or None while the store has no keys. Raises AccessError otherwise."""

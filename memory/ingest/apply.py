@@ -13,7 +13,6 @@ from erstwhile.slugs import slug_for
 from erstwhile.store import pages
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import Cite, Ending, Version
-from erstwhile.terms import terms
 from erstwhile.text import shorten, storable
 
 _RESEMBLANCE = 0.5
@@ -25,21 +24,10 @@ class Outcome:
     rejected: Counter[str] = field(default_factory=Counter)
 
 
-def is_stale(tx: Tx, facts: Sequence[Grounded], gathered: Gathered, verdicts: Mapping[int, Verdict]) -> bool:
-    """Whether another writer has changed something that these verdicts could depend on."""
+def targets_have_changed(tx: Tx, gathered: Gathered, verdicts: Mapping[int, Verdict]) -> bool:
     targets = {target for verdict in verdicts.values() for target in verdict.targets}
     relied_on = [version.id for number, version in enumerate(gathered.known, 1) if number in targets]
-    if any(version.status != "current" for version in pages.versions_by_id(tx, relied_on).values()):
-        return True
-    arrivals = pages.facts_since(tx, gathered.newest_version_id)
-    return any(_resembles(fact, version) for fact in facts for version in arrivals)
-
-
-def _resembles(fact: Grounded, version: Version) -> bool:
-    new, old = set(terms(fact.proposed.text)) - {"user"}, set(terms(version.content)) - {"user"}
-    same_topic = version.slug == slug_for(fact.proposed.kind, fact.proposed.topic)
-    alike = same_topic or len(new & old) >= _RESEMBLANCE * max(1, min(len(new), len(old)))
-    return alike and fact_digest(fact.proposed.text) != version.digest  # An exact repeat needs no judging.
+    return any(version.status != "current" for version in pages.versions_by_id(tx, relied_on).values())
 
 
 class Applier:

@@ -27,6 +27,7 @@ _PER_FACT = 6
 _FROM_WINDOW = 3
 _LEAST_SIMILARITY = 0.25
 _PREVIOUS_SHOWN = 2
+_MOST_ARRIVALS = 50
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,28 @@ def gather(
         if candidates := held + [new[earlier] for earlier in _from_window(facts, vectors, place)]:
             comparisons.append(Comparison(new[place], fact.proposed, candidates))
     return Gathered(known, comparisons, pages.newest_version_id(tx))
+
+
+def may_relate(
+    index: VectorIndex,
+    space: Space,
+    facts: Sequence[Grounded],
+    vectors: Floats | None,
+    arrivals: list[Version],
+) -> bool:
+    """Whether facts that another writer has just stored would have been candidates."""
+    if any(_resembles(fact, version) for fact in facts for version in arrivals):
+        return True
+    if vectors is None or not arrivals:
+        return False
+    theirs = index.embed(space, [version.content for version in arrivals[-_MOST_ARRIVALS:]])
+    return bool((vectors @ theirs.T).max() >= _LEAST_SIMILARITY)
+
+
+def _resembles(fact: Grounded, version: Version) -> bool:
+    new, old = set(terms(fact.proposed.text)) - {"user"}, set(terms(version.content)) - {"user"}
+    same_topic = version.slug == slug_for(fact.proposed.kind, fact.proposed.topic)
+    return same_topic or 2 * len(new & old) >= max(1, min(len(new), len(old)))
 
 
 def _interleaved(*rankings: list[int]) -> list[int]:

@@ -5,14 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from erstwhile.errors import ModelError
-from erstwhile.extractors.protocol import Extractor, Meter
+from erstwhile.extractors.protocol import Extractor, Meter, Verdict
+from erstwhile.index.embedders import Floats
 from erstwhile.index.mirror import Mirrors
 from erstwhile.index.vector_index import VectorIndex
 from erstwhile.ingest import candidates, windows
-from erstwhile.ingest.apply import Applier, Outcome, is_stale
+from erstwhile.ingest.apply import Applier, Outcome, targets_have_changed
 from erstwhile.ingest.grounding import Grounded, ground
+from erstwhile.ingest.ledger import fact_digest
 from erstwhile.ingest.twins import pair_with_twins
-from erstwhile.store import jobs, turns
+from erstwhile.store import jobs, pages, turns
 from erstwhile.store.database import Database, Space, Tx
 from erstwhile.store.jobs import Job
 from erstwhile.store.turns import StoredTurn
@@ -64,7 +66,7 @@ class Pipeline:
                 if tx.space.epoch != task.space.epoch:
                     return None
                 facts, twins, settled = pair_with_twins(tx, grounded)
-            gathered = candidates.Gathered([], [], 0)
+            gathered, vectors = candidates.Gathered([], [], 0), None
             if facts:
                 with suppress(ModelError):
                     self.index.embed_pending(scope)
@@ -75,7 +77,11 @@ class Pipeline:
             with self.database.writing(scope, create=False) as tx:
                 if tx.space.epoch != task.space.epoch:
                     return None
-                if facts and recheck < _MOST_RECHECKS and is_stale(tx, facts, gathered, verdicts):
+                if (
+                    facts
+                    and recheck < _MOST_RECHECKS
+                    and self._is_stale(tx, facts, vectors, gathered, verdicts)
+                ):
                     continue
                 if not jobs.finish(tx, task.job):
                     return None
@@ -85,6 +91,23 @@ class Pipeline:
                 record_usage(tx, meter)
                 return outcome
         return None
+
+    def _is_stale(
+        self,
+        tx: Tx,
+        facts: list[Grounded],
+        vectors: Floats | None,
+        gathered: candidates.Gathered,
+        verdicts: dict[int, Verdict],
+    ) -> bool:
+        """Whether another writer has changed something that these verdicts could depend on."""
+        if targets_have_changed(tx, gathered, verdicts):
+            return True
+        repeats = {fact_digest(fact.proposed.text) for fact in facts}  # These need no judging.
+        arrivals = [v for v in pages.facts_since(tx, gathered.newest_version_id) if v.digest not in repeats]
+        if not self.extractor.uses_network:
+            return bool(arrivals)  # Judging again is free.
+        return candidates.may_relate(self.index, tx.space, facts, vectors, arrivals)
 
     def fail(self, job: Job, message: str, wait_seconds: float, meter: Meter) -> None:
         with self.database.writing(job.scope, create=False) as tx:

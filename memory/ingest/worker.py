@@ -96,7 +96,7 @@ class Run:
                 if not self._stop.is_set():
                     self._pipeline.index.publish(scope)
             except StorageError as error:
-                self._errors.append(f"{error} It will be rebuilt from the database.")
+                self._errors.append(f"{error} The vector index will be rebuilt when that is over.")
                 return
 
     def _extract(self) -> None:

@@ -4,9 +4,14 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from erstwhile.async_facade import AsyncMemory
 from erstwhile.errors import ErstwhileError, NotFoundError
 from erstwhile.facade import Memory
 from erstwhile.models import Turn
+
+
+def blocking(memory: Memory | AsyncMemory) -> Memory:
+    return memory.memory if isinstance(memory, AsyncMemory) else memory
 
 
 @contextmanager

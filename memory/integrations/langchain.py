@@ -10,8 +10,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.retrievers import BaseRetriever
 from pydantic import Field
 
+from erstwhile.async_facade import AsyncMemory
 from erstwhile.facade import Memory
-from erstwhile.integrations._capture import never_raising, stored_turns
+from erstwhile.integrations._capture import blocking, never_raising, stored_turns
 from erstwhile.models import Results
 
 __all__ = ["ErstwhileChatMessageHistory", "ErstwhileRetriever"]
@@ -20,8 +21,10 @@ __all__ = ["ErstwhileChatMessageHistory", "ErstwhileRetriever"]
 class ErstwhileChatMessageHistory(BaseChatMessageHistory):
     """A session's turns. Tool calls and results are not kept."""
 
-    def __init__(self, memory: Memory, session_id: str, *, namespace: str | None = None) -> None:
-        self._memory, self._session_id, self._namespace = memory, session_id, namespace
+    def __init__(
+        self, memory: Memory | AsyncMemory, session_id: str, *, namespace: str | None = None
+    ) -> None:
+        self._memory, self._session_id, self._namespace = blocking(memory), session_id, namespace
         self._cleared = 0
 
     @property
@@ -47,14 +50,14 @@ class ErstwhileChatMessageHistory(BaseChatMessageHistory):
 class ErstwhileRetriever(BaseRetriever):
     """Each document is a recall block, so text that finds its way into a message is not captured again."""
 
-    memory: Memory
+    memory: Memory | AsyncMemory
     namespace: str | None = None
     options: dict[str, Any] = Field(default_factory=dict, description="Any other keywords of Memory.query.")
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun
     ) -> list[Document]:
-        hits = self.memory.query(query, namespace=self.namespace, **self.options)
+        hits = blocking(self.memory).query(query, namespace=self.namespace, **self.options)
         return [
             Document(Results([hit]).as_context(), id=hit.slug, metadata=hit.model_dump(mode="json"))
             for hit in hits

@@ -2,11 +2,13 @@
 
 import asyncio
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
+from erstwhile.async_facade import AsyncMemory
 from erstwhile.errors import InvalidInputError
 from erstwhile.extractors.client import OWN_CALL, load_litellm
 from erstwhile.facade import Memory
-from erstwhile.integrations._capture import never_raising
+from erstwhile.integrations._capture import blocking, never_raising
 
 if TYPE_CHECKING:
     from litellm.integrations.custom_logger import CustomLogger
@@ -23,10 +25,10 @@ class ErstwhileLogger(CustomLogger):
     """
 
     def __init__(
-        self, memory: Memory, *, namespace: str | None = None, session_id: str | None = None
+        self, memory: Memory | AsyncMemory, *, namespace: str | None = None, session_id: str | None = None
     ) -> None:
         super().__init__()
-        self.memory, self.namespace, self.session_id = memory, namespace, session_id
+        self.memory, self.namespace, self.session_id = blocking(memory), namespace, session_id
 
     def log_success_event(self, kwargs: Any, response_obj: Any, start_time: Any, end_time: Any) -> None:
         with never_raising("capturing a completion"):
@@ -37,14 +39,32 @@ class ErstwhileLogger(CustomLogger):
                 return  # A piece of a stream, or not a chat.
             if getattr(reply, "content", None) == "redacted-by-litellm":
                 raise InvalidInputError("litellm's turn_off_message_logging hides the conversation.")
-            self.memory.ingest(
+            session_id = metadata.get("session_id") or self.session_id
+            self._capture(
                 [*kwargs["messages"], reply],
-                namespace=self.namespace or metadata.get("namespace"),
-                session_id=metadata.get("session_id") or self.session_id,
-                process=False,
+                self.namespace or metadata.get("namespace"),
+                session_id and str(session_id),
+                str(kwargs.get("litellm_call_id") or uuid4()),
             )
 
     async def async_log_success_event(
         self, kwargs: Any, response_obj: Any, start_time: Any, end_time: Any
     ) -> None:
-        await asyncio.to_thread(self.log_success_event, kwargs, response_obj, start_time, end_time)
+        event = (kwargs, response_obj, start_time, end_time)
+        try:
+            await asyncio.to_thread(self.log_success_event, *event)
+        except RuntimeError:  # litellm logs a script's last call at exit, when no thread can start.
+            self.log_success_event(*event)
+
+    def _capture(self, messages: list[Any], namespace: str | None, session_id: str | None, call: str) -> None:
+        """The history may be stored already. What follows it is new, even if it was all said before."""
+        dicts = [each.model_dump() if hasattr(each, "model_dump") else dict(each) for each in messages]
+        start = max(
+            (at + 1 for at, each in enumerate(dicts[:-1]) if each.get("role") == "assistant"), default=0
+        )
+        if session_id:
+            self.memory.ingest(dicts[:start], namespace=namespace, session_id=session_id, process=False)
+        elif self.memory.ingest(dicts, namespace=namespace, process=False).turns:
+            return
+        fresh = [each | {"turn_id": f"{call}-{number}"} for number, each in enumerate(dicts[start:])]
+        self.memory.add_messages(session_id or f"completion-{call}", fresh, namespace=namespace)

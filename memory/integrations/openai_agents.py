@@ -5,8 +5,9 @@ from typing import Any
 
 from agents import Session, SQLiteSession, TResponseInputItem
 
+from erstwhile.async_facade import AsyncMemory
 from erstwhile.facade import Memory
-from erstwhile.integrations._capture import never_raising, stored_turns
+from erstwhile.integrations._capture import blocking, never_raising, stored_turns
 
 __all__ = ["ErstwhileSession"]
 
@@ -19,10 +20,15 @@ class ErstwhileSession:
     """
 
     def __init__(
-        self, memory: Memory, session_id: str, *, namespace: str | None = None, inner: Session | None = None
+        self,
+        memory: Memory | AsyncMemory,
+        session_id: str,
+        *,
+        namespace: str | None = None,
+        inner: Session | None = None,
     ) -> None:
         self.session_id = session_id
-        self._memory, self._namespace = memory, namespace
+        self._memory, self._namespace = blocking(memory), namespace
         self._inner = inner or SQLiteSession(session_id)
         self._is_resumed = inner is not None
         self.session_settings = self._inner.session_settings

@@ -18,7 +18,7 @@ from erstwhile.facade import Memory
 from erstwhile.scope import Scope
 from erstwhile.server import monitoring, page, rest
 from erstwhile.server.guard import Guard
-from erstwhile.server.mcp_tools import build_mcp
+from erstwhile.server.mcp_server import build_mcp
 from erstwhile.server.running import background
 from erstwhile.settings import describe_faults
 from erstwhile.text import clean
@@ -72,6 +72,8 @@ def build_app(memory: Memory, options: ServerOptions) -> FastAPI:
 def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         status, detail = 422, describe_faults(error.errors())
+        if isinstance(error.body, bytes):
+            detail = "Send the body as JSON, with Content-Type: application/json."
     elif status := next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 0):
         detail = str(error)
     else:

@@ -6,6 +6,7 @@ from fastapi import Depends, Query, Request
 
 from erstwhile.facade import Memory
 from erstwhile.server.access import Access
+from erstwhile.server.arguments import refuse_strays
 
 Named = Annotated[
     str | None, Query(description="Default: the key's namespace, or without keys the global one.")
@@ -21,6 +22,11 @@ async def _memory(request: Request) -> Memory:
 async def _access(request: Request) -> Access:
     access: Access = request.state.access
     return access
+
+
+async def refuse_stray_parameters(request: Request) -> None:
+    operation = request.app.openapi()["paths"][request.scope["route"].path_format][request.method.lower()]
+    refuse_strays(request.query_params, [parameter["name"] for parameter in operation.get("parameters", ())])
 
 
 Store = Annotated[Memory, Depends(_memory)]

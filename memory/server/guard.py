@@ -131,11 +131,7 @@ class Guard:
             except StorageError:
                 refusal = _refusal(503, "The database is unavailable.")
             except AccessError as error:
-                wants_page = (
-                    request.method == "GET"
-                    and "text/html" in request.headers.get("accept", "")
-                    and not path.startswith("/v1")
-                )
+                wants_page = "text/html" in request.headers.get("accept", "") and not path.startswith("/v1")
                 refusal = (
                     RedirectResponse("/login", 303)
                     if wants_page

@@ -159,7 +159,7 @@ def show_backlog(memory: Store, caller: Caller, namespace: Readable) -> HTMLResp
 
 
 @router.post("/correct")
-def correct(slug: Field, text: Field, memory: Store, namespace: Writable) -> Response:
+def correct(slug: Field, memory: Store, namespace: Writable, text: Field = "") -> Response:
     memory.correct(slug, text, namespace=namespace)
     return RedirectResponse(_link("/page", namespace=namespace, slug=slug), 303)
 

@@ -12,12 +12,15 @@ from fastapi.security import HTTPBearer
 from erstwhile import limits, models
 from erstwhile.errors import InvalidInputError
 from erstwhile.server import schemas
-from erstwhile.server.dependencies import Caller, Named, Readable, Store, Writable
+from erstwhile.server.dependencies import Caller, Named, Readable, Store, Writable, refuse_stray_parameters
 from erstwhile.server.schemas import Found, Paged, paged
 
 router = APIRouter(
     prefix="/v1",
-    dependencies=[Depends(HTTPBearer(auto_error=False))],  # Only documents it; the guard enforces it.
+    dependencies=[
+        Depends(HTTPBearer(auto_error=False)),  # Only documents it; the guard enforces it.
+        Depends(refuse_stray_parameters),
+    ],
     responses={
         status: {"model": schemas.Refusal} for status in (400, 401, 403, 404, 413, 422, 429, 502, 503)
     },

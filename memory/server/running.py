@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from erstwhile.facade import Memory
 from erstwhile.scope import Scope
-from erstwhile.server.mcp_tools import build_mcp
+from erstwhile.server.mcp_server import build_mcp
 
 _SHUTDOWN_SECONDS = 20
 

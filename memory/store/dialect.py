@@ -159,7 +159,7 @@ class SQLite(Dialect):
             while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
                 if time.monotonic() > deadline:
                     raise StorageError(
-                        "The rows are erased, but a long reader keeps their bytes in the database's log. "
+                        "A long reader keeps erased bytes in the database's log. "
                         "Run `erstwhile doctor --fix` when it has finished."
                     )
                 time.sleep(0.05)

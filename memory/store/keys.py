@@ -46,11 +46,11 @@ def listed(connection: sa.Connection, scope: Scope | None) -> list[Key]:
     return _load(connection, _SELECT.where(named).order_by(_KEYS.c.created_at))
 
 
-def revoke(connection: sa.Connection, key_id: str) -> None:
-    if not connection.execute(
-        sa.update(_KEYS).where(_KEYS.c.id == check_name("key id", key_id)).values(revoked=True)
-    ).rowcount:
-        raise NotFoundError("There is no key with that id. `erstwhile key list` shows the ids.")
+def revoke(connection: sa.Connection, key_id: str, scope: Scope | None) -> None:
+    if check_name("key id", key_id) not in {key.id for key in listed(connection, scope)}:
+        place = f" for {scope}" if scope else ""
+        raise NotFoundError(f"There is no key with that id{place}. `erstwhile key list` shows the ids.")
+    connection.execute(sa.update(_KEYS).where(_KEYS.c.id == key_id).values(revoked=True))
 
 
 def check(connection: sa.Connection, secret: str | None) -> Key | None:

@@ -58,7 +58,12 @@ def erase(
             )
         if dry_run:
             raise _DryRun
-    finish_erasures(services)
+    try:
+        finish_erasures(services)
+    except StorageError as error:
+        raise StorageError(
+            f"The rows are erased, and their traces will be wiped on a later run. {error}"
+        ) from None
     with suppress(StorageError):  # The next `process` or search would refill it too.
         for space in () if dry_run else services.database.spaces():
             services.index.publish(Scope(space.name))

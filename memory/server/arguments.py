@@ -1,0 +1,14 @@
+"""Frameworks ignore unknown arguments, and some hosts add their own. A scope or filter must not pass unseen."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from erstwhile.errors import InvalidInputError
+from erstwhile.retrieval.options import SearchOptions
+
+
+def refuse_strays(given: Iterable[str], known: Collection[str]) -> None:
+    """A misspelt `namespace` would otherwise send a client's data to the global one."""
+    for name in given:
+        if name not in known and get_close_matches(name[:40].lower(), SearchOptions.model_fields, cutoff=0.8):
+            raise InvalidInputError(f"There is no parameter {name[:40]!r}. There are: {', '.join(known)}.")
