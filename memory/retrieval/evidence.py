@@ -16,7 +16,6 @@ from erstwhile.terms import fold, terms
 
 _MOST_VERIFIED = 300
 _BACKGROUND_SAMPLE = 200
-_FEWEST_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -106,12 +105,10 @@ class Closeness:
     passage: Floats
     centroid: Floats  # At the head of each note.
     cosine: Floats
-    centroids: dict[int, Floats]
 
 
 def closeness(mirror: Mirror, meaning: Meaning | None, seqs: Ints) -> Closeness:
-    passage, centroid, cosine = np.zeros((3, mirror.size), np.float32)
-    found = Closeness(passage, centroid, cosine, {})
+    found = Closeness(*np.zeros((3, mirror.size), np.float32))
     seqs = seqs[seqs < mirror.tx.space.embedded_count]
     if not meaning or not len(seqs):
         return found
@@ -129,19 +126,6 @@ def closeness(mirror: Mirror, meaning: Meaning | None, seqs: Ints) -> Closeness:
     for head, start, count in zip(
         *np.unique(mirror.head[chunks], return_index=True, return_counts=True), strict=True
     ):
-        found.centroids[int(head)] = mirror.centroid(int(head), chunks[start : start + count])
-        found.centroid[head] = (found.centroids[int(head)] @ query - mean) / spread
-    return found
-
-
-def likeness_to_best(close: Closeness, heads: Ints, scores: Floats) -> Floats:
-    """How like the best-scoring notes each note is, in standard deviations."""
-    found = np.zeros(len(heads), np.float32)
-    notes = np.flatnonzero(np.isin(heads, list(close.centroids)))
-    if len(notes) >= _FEWEST_COMPARED:
-        directions = np.stack([close.centroids[head] for head in heads[notes].tolist()])
-        directions -= directions.mean(axis=0)
-        shares = np.exp((scores[notes] - scores[notes].max()) / weights.RELATED_TEMPERATURE)
-        likeness = directions @ (shares @ directions)
-        found[notes] = likeness / max(likeness.std(), 1e-3)
+        direction = mirror.centroid(int(head), chunks[start : start + count])
+        found.centroid[head] = (direction @ query - mean) / spread
     return found

@@ -12,7 +12,7 @@ from erstwhile.store.passages import Type
 _COVERS = 0.5
 _LENT_BY_OTHER_WORDS = 0.6
 _SIBLING_SHARE = 0.4
-_BY_MEANING = ("semantic", "centroid", "related")
+_BY_MEANING = ("semantic", "centroid")
 
 
 @dataclass(frozen=True)

@@ -96,9 +96,6 @@ class _Ranking:
         own |= self._weighted(
             page=self.page[heads] * is_note, centroid=close.centroid[heads], title=self.title[heads]
         )
-        own |= self._weighted(
-            related=evidence.likeness_to_best(close, heads, np.sum(list(own.values()), axis=0))
-        )
         matched = (own["keyword"] + own["literal"] > 0) | (highest(close.cosine) >= weights.LEAST_SIMILARITY)
         lanes = Lanes(heads, own, self._context(heads, own), self.listable[heads], matched)
         scores, parts = fuse(fold_turns_into_facts(mirror, lanes), self.request.strategy)

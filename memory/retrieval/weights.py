@@ -12,7 +12,6 @@ class Weights:
     # From the rest of a note.
     page: float = 0.5
     centroid: float = 0.2
-    related: float = 0.06
     title: float = 0.5
     # From the conversation around a turn, as shares of those turns' own evidence.
     nearby: float = 0.8
@@ -36,7 +35,6 @@ NEARBY_SHARES = (0.8, 0.8, 0.7, 0.5)
 QUESTION_SHARE = 1.2  # More for the turn before, if it asked something.
 QUESTION_DISCOUNT = 0.15
 OTHER_SPEAKER_SHARE = 0.7  # For a speaker who isn't named first, or is only spoken of.
-RELATED_TEMPERATURE = 0.3
 MANY_CHUNKS_DISCOUNT = 0.2  # Standard deviations for each factor of e in a note's chunks.
 AGENT_KEYWORDS = {"short_query": 1.0, "rephrased_query": 0.5, "expected_answer": 0.5}
 AGENT_VECTORS = {"rephrased_query": 1.0, "expected_answer": 1.0}
