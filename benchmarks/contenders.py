@@ -25,8 +25,12 @@ class Erstwhile:
             for message in messages:
                 fields = {"speaker" if key == "name" else key: value for key, value in message.items()}
                 self._memory.add_turn(**fields, namespace=name)
-        for name in conversations:
             self._memory.reindex(namespace=name)  # Embeds and fills Chroma, without extracting.
+
+    def capture_whole(self, conversations: Conversations) -> None:
+        for name, messages in conversations.items():
+            self._memory.ingest(messages, namespace=name, process=False)
+            self._memory.reindex(namespace=name)
 
     def finish(self) -> None:
         self._memory.process()

@@ -4,8 +4,7 @@ import argparse
 import random
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 from pathlib import Path
@@ -13,17 +12,11 @@ from statistics import median, quantiles
 from typing import Any
 
 from benchmarks import locomo
-from benchmarks.reporting import workspace
+from benchmarks.reporting import timed, workspace
 from erstwhile import Memory
 
 _SESSION_TURNS = 20
 _ROUNDS = 9
-
-
-def timed(action: Callable[..., object], *arguments: Any, **options: Any) -> float:
-    began = time.perf_counter()
-    action(*arguments, **options)
-    return time.perf_counter() - began
 
 
 def spliced(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

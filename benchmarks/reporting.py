@@ -1,11 +1,13 @@
-"""What the search benchmarks share: a store to work in, intervals, and each lane's contribution."""
+"""What the benchmarks share: a store to work in, a clock, intervals, and each lane's contribution."""
 
 import argparse
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -26,6 +28,12 @@ def search_arguments(description: str | None, data_help: str) -> argparse.Argume
 def workspace(home: Path | None = None) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="erstwhile-bench-") as scratch:
         yield home or Path(scratch)
+
+
+def timed(action: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    began = time.perf_counter()
+    action(*arguments, **options)
+    return time.perf_counter() - began
 
 
 def interval(scores: Sequence[float], *, signed: bool = False) -> str:

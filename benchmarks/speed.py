@@ -10,9 +10,9 @@ from statistics import mean, median
 from typing import Any
 
 from benchmarks import locomo
-from benchmarks.contenders import Conversations
-from benchmarks.reporting import workspace
-from erstwhile.index.embedders import embedder
+from benchmarks.contenders import Conversations, Erstwhile
+from benchmarks.reporting import timed, workspace
+from erstwhile.index import embedders
 from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
 
 _COLD_STARTS = 5
@@ -48,30 +48,41 @@ def measure(
     }
 
 
-def embedding_rate(conversations: Conversations) -> float:
-    texts = [
-        f"{message['name']}: {message['content']}" for each in conversations.values() for message in each
-    ]
-    model = embedder(DEFAULT_EMBEDDING_MODEL)
-    began = time.perf_counter()
-    model.embed(texts)
-    return len(texts) / (time.perf_counter() - began)
+def against_embedding(folder: Path, conversations: Conversations) -> None:
+    """Taken in turns, a conversation at a time, since a shared machine's speed drifts within minutes."""
+
+    def embed(talk: Conversations) -> None:
+        texts = [f"{message['name']}: {message['content']}" for each in talk.values() for message in each]
+        embedders.embedder(DEFAULT_EMBEDDING_MODEL).embed(texts)
+
+    ways = {
+        "embedding alone": embed,
+        "add_turn and index": Erstwhile(folder / "by-turn").capture,
+        "ingest and index": Erstwhile(folder / "whole").capture_whole,
+    }
+    seconds = dict.fromkeys(ways, 0.0)
+    for name, messages in conversations.items():
+        for way, run in ways.items():
+            run({f"{name}-warm-up": messages[:5]})
+            embedders._recent.clear()
+            seconds[way] += timed(run, {name: messages})
+    for way, taken in seconds.items():
+        rate = sum(map(len, conversations.values())) / taken
+        print(f"{way}: {rate:.0f} turns/s, {seconds['embedding alone'] / taken:.2f} of embedding alone")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="locomo10.json, or a file with some of its conversations")
     conversations, questions = locomo.load(parser.parse_args().data)
-    alone = embedding_rate(conversations)
     with workspace() as folder:
+        against_embedding(folder, conversations)
         ours, theirs = (
             measure(name, folder / name, conversations, questions) for name in ("erstwhile", "mem0")
         )
     print(f"{'':<34}{'Erstwhile':>10}{'mem0':>10}{'ratio':>8}")
     for name in ours:
         print(f"{name:<34}{ours[name]:>10.3f}{theirs[name]:>10.3f}{ours[name] / theirs[name]:>8.2f}")
-    share = ours["capture and index (turns/s)"] / alone
-    print(f"Embedding alone does {alone:.0f} turns/s; capture and index runs at {share:.2f} of that.")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from erstwhile.index import bm25
 from erstwhile.index.embedders import Floats
 from erstwhile.index.mirror import Ints, Mask, Mirror
 from erstwhile.index.vector_index import best, embedded_passages
-from erstwhile.retrieval import weights, wording
+from erstwhile.retrieval import wording
 from erstwhile.store import passages
 from erstwhile.store.passages import Type
 from erstwhile.terms import fold, terms
