@@ -1,5 +1,7 @@
 """The command line: a thin adapter over Memory."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -8,6 +10,10 @@ from erstwhile.errors import ErstwhileError
 
 
 def main() -> None:
+    # Collecting garbage among freshly imported modules, and again at exit, is a quarter of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's pool would start, and never be used.
     from erstwhile.cli.app import app
     from erstwhile.cli.output import problem
 
