@@ -51,13 +51,6 @@ def test_an_ungrounded_fact_is_rejected_and_counted(memory, model, fact, reason)
     assert (memory.status().rejected_by_reason, memory.list_pages()) == ({reason: 1}, [])
 
 
-def test_a_persons_own_sentence_is_cited_when_the_model_quotes_the_wrong_turn(memory, model):
-    model.next = [{"facts": [FACT | {"evidence": [{"turn": 2, "quote": "Understood"}]}]}]
-    memory.ingest([user(f"Hello. {SAID}."), assistant("Understood")])
-    [page] = memory.list_pages()
-    assert [(source.role, source.quote) for source in page.sources] == [("user", f"{SAID}.")]
-
-
 def test_an_accepted_proposal_cites_both_turns(memory, model):
     evidence = [{"turn": 1, "quote": "use Kafka"}, {"turn": 2, "quote": "yes,  GO with that"}]
     model.next = [{"facts": [FACT | {"text": "The team will use Kafka.", "evidence": evidence}]}]

@@ -6,17 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from erstwhile import limits
-from erstwhile.extractors.builtin.clauses import sentences
 from erstwhile.extractors.protocol import Evidence, ProposedFact
 from erstwhile.index.drafts import is_spoken
 from erstwhile.store.turns import StoredTurn
-from erstwhile.terms import terms, words
+from erstwhile.terms import terms
 from erstwhile.text import ERASED, storable
 
 _ALIKE = ["'’‘`", '"“”«»„', "-–—‑"]
 _PATTERN_OF = {mark: f"[{re.escape(marks)}]" for marks in _ALIKE for mark in marks}
 _LEAST_SUPPORT = 0.25
-_DETERMINERS = frozenset({"a", "an", "the", "my", "our"})
 
 
 @dataclass(frozen=True)
@@ -44,10 +42,10 @@ def find_quote(quote: str, content: str) -> str | None:
         at = content.find(attempt)
         if at >= 0 and not content[at - 1 : at].isalnum() and not content[at + len(attempt) :][:1].isalnum():
             return attempt
-        patterns = (
+        words = (
             "".join(_PATTERN_OF.get(mark) or re.escape(mark) for mark in word) for word in attempt.split()
         )
-        if match := re.search(before + r"\s+".join(patterns) + after, content, re.IGNORECASE):
+        if match := re.search(before + r"\s+".join(words) + after, content, re.IGNORECASE):
             return match[0]
     return None
 
@@ -90,8 +88,6 @@ def ground(
     for fact in proposed:
         located = sorted({found for item in fact.evidence if (found := _locate(item, numbered))})
         text = _tidy(fact.text)
-        if located and not fact.lifted and not _bears_out(located, text, numbered):
-            located = _said_outright(text, numbered, first_new) or located
         if not terms(text) or len(fact.text) > limits.FACT_CHARS:
             rejected["empty or too long"] += 1
         elif not located:
@@ -114,26 +110,6 @@ def ground(
             )
             grounded.append(Grounded(checked, [(numbered[number], quote) for number, quote in located]))
     return sorted(grounded, key=lambda fact: fact.turn.position), rejected
-
-
-def _bears_out(located: list[tuple[int, str]], text: str, numbered: dict[int, StoredTurn]) -> bool:
-    cited = [numbered[number] for number, _ in located]
-    return any(turn.role == "user" for turn in cited) and support(text, *(t.content for t in cited)) > 0
-
-
-def _said_outright(text: str, numbered: dict[int, StoredTurn], first_new: int) -> list[tuple[int, str]]:
-    """A weak model may repeat a person's sentence as its fact, and quote another turn. That sentence is the source."""
-
-    def wording(sentence: str) -> list[str]:
-        return [word for word in words(sentence) if word not in _DETERMINERS]
-
-    return [
-        (number, sentence)
-        for number, turn in numbered.items()
-        if number > first_new and turn.role == "user"
-        for sentence in sentences(turn.content)
-        if wording(sentence) == wording(text) and not sentence.endswith(("?", "？"))
-    ][:1]
 
 
 def _tidy(text: str) -> str:
