@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from benchmarks.reporting import interval, workspace
+from benchmarks.reporting import interval, timed, workspace
 from erstwhile import Memory, Page
 from erstwhile.index.embedders import embedder
 from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
@@ -73,7 +73,7 @@ def main() -> None:
         cases += (
             [case] if seen[case["category"]] <= (arguments.per_category or seen[case["category"]]) else []
         )
-    outcomes, seconds = [], 0.0
+    outcomes, seconds, embedding_seconds = [], 0.0, 0.0
     with workspace() as home, Memory(home, model=arguments.model) as memory:
         memory.remember("Loads the models, so that loading isn't timed.")
         memory.process()
@@ -81,6 +81,9 @@ def main() -> None:
             began = time.perf_counter()
             counts = ingest(memory, case)
             seconds += time.perf_counter() - began
+            for session in case["sessions"]:
+                texts = [turn["content"] for turn in session["turns"]]
+                embedding_seconds += timed(embedder(DEFAULT_EMBEDDING_MODEL).embed, texts)
             hits = memory.query(case["question"], namespace=case["id"], types=["fact"], limit=5)
             versions = memory.list_pages(namespace=case["id"], include_superseded=True)
             passes, hides = judge(case, [hit.summary for hit in hits], versions)
@@ -94,10 +97,7 @@ def main() -> None:
                 )
         print(f"Extractor: {memory.status().extractor}")
     print_table(outcomes)
-    began = time.perf_counter()
-    for session in (session for case in cases for session in case["sessions"]):
-        embedder(DEFAULT_EMBEDDING_MODEL).embed([turn["content"] for turn in session["turns"]])
-    ratio = seconds / (time.perf_counter() - began)
+    ratio = seconds / embedding_seconds
     print(f"Ingesting took {seconds:.1f} s, {ratio:.1f} times as long as embedding the turns.")
 
 
