@@ -16,6 +16,7 @@ test: $(VENV)/installed-dev link servers
 lint: $(VENV)/installed-dev link
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --package erstwhile
 	$(BIN)/mypy benchmarks examples
 

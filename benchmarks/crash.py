@@ -20,7 +20,7 @@ _THINGS = (
 )
 _FLUSHES_FROM = 1000  # Chroma writes its index files once it has this many new vectors.
 _EMPTY_INDEX_BYTES = 200_000
-_PRELOADED = ["chromadb", "onnxruntime", "erstwhile.facade", "erstwhile.ingest.worker"]
+_PRELOADED = ["chromadb", "onnxruntime", "erstwhile.facade", "erstwhile.extraction.worker"]
 
 vector_index.EXACT_UP_TO = 0  # Or a store this small would be searched without Chroma.
 

@@ -12,11 +12,11 @@ import numpy as np
 from benchmarks import locomo, revisions
 from benchmarks.reporting import workspace
 from erstwhile import Memory
+from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.extractors.builtin import relations, scoring
 from erstwhile.extractors.builtin.pairs import Pair
 from erstwhile.extractors.builtin.reading import Reading
 from erstwhile.index.embedders import embed
-from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
 
 WEIGHTS = Path(__file__).parent.parent / "extractors" / "builtin" / "weights.json"
 _SHRINKAGE = 0.25

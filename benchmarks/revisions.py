@@ -9,8 +9,8 @@ from typing import Any
 
 from benchmarks.reporting import interval, timed, workspace
 from erstwhile import Memory, Page
+from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index.embedders import embedder
-from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
 
 Case = dict[str, Any]
 CASES = Path(__file__).parent / "data" / "revisions.jsonl"

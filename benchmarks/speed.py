@@ -12,8 +12,8 @@ from typing import Any
 from benchmarks import locomo
 from benchmarks.contenders import Conversations, Erstwhile
 from benchmarks.reporting import timed, workspace
+from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index import embedders
-from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
 
 _COLD_STARTS = 5
 

@@ -3,22 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from erstwhile.extractors.client import ModelClient
+from erstwhile.core.text import shorten
 from erstwhile.extractors.protocol import (
-    BadReplyError,
     Comparison,
     Evidence,
-    Meter,
     ProposedFact,
     Statement,
-    TooLargeError,
     Verdict,
     Window,
     WindowTurn,
 )
 from erstwhile.extractors.replies import ExtractReply, ReconcileReply
+from erstwhile.llm.client import ModelClient
+from erstwhile.llm.errors import BadReplyError, TooLargeError
+from erstwhile.llm.meter import Meter
 from erstwhile.prompts import load_prompt
-from erstwhile.text import shorten
 
 
 class LLMExtractor:

@@ -1,13 +1,12 @@
 """What an extractor is given and what it returns."""
 
-import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
-from erstwhile.errors import ModelError
-from erstwhile.models import Kind
+from erstwhile.core.models.base import Kind
+from erstwhile.llm.meter import Meter
 
 Relation = Literal["new", "duplicate", "supersedes", "corrects", "conflicts"]
 
@@ -78,15 +77,6 @@ class Verdict:
     text: str | None = None  # The fact rewritten with what its target supplies.
 
 
-@dataclass
-class Meter:
-    """Counts one piece of work's model calls, and lets its owner call it off."""
-
-    stop: threading.Event = field(default_factory=threading.Event)
-    calls: int = 0
-    tokens: int = 0
-
-
 class Extractor(Protocol):
     name: str
     uses_network: bool
@@ -95,23 +85,3 @@ class Extractor(Protocol):
 
     def reconcile(self, comparisons: Sequence[Comparison], meter: Meter) -> dict[int, Verdict]:
         """Verdicts by the new fact's id. A fact without one is new."""
-
-
-class UnavailableError(ModelError):
-    """The provider failed, so other windows will probably fail too."""
-
-    def __init__(self, message: str, *, transient: bool, retry_after: float = 0) -> None:
-        super().__init__(message)
-        self.transient, self.retry_after = transient, retry_after
-
-
-class BadReplyError(ModelError):
-    """The model answered, but not usably."""
-
-
-class TooLargeError(ModelError):
-    """The request or its reply didn't fit."""
-
-
-class StoppedError(ModelError):
-    """The work was called off."""

@@ -6,7 +6,7 @@ The names in `__all__` and the modules of `erstwhile.integrations` are public. E
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from erstwhile.errors import (
+from erstwhile.core.errors import (
     AccessError,
     ErstwhileError,
     InvalidInputError,
@@ -14,23 +14,16 @@ from erstwhile.errors import (
     NotFoundError,
     StorageError,
 )
-from erstwhile.scope import GLOBAL
+from erstwhile.core.scope import GLOBAL
 
 if TYPE_CHECKING:
-    from erstwhile.async_facade import AsyncMemory
+    from erstwhile.core.models.answers import Answer
+    from erstwhile.core.models.conversations import Session, Turn
+    from erstwhile.core.models.ingestion import IngestReport
+    from erstwhile.core.models.pages import Hit, Page, Results, Source
+    from erstwhile.core.models.processing import ProcessReport, Status
     from erstwhile.facade import Memory
-    from erstwhile.models import (
-        Answer,
-        Hit,
-        IngestReport,
-        Page,
-        ProcessReport,
-        Results,
-        Session,
-        Source,
-        Status,
-        Turn,
-    )
+    from erstwhile.facade.async_memory import AsyncMemory
 
 __version__ = "0.1.0"
 __all__ = [
@@ -56,11 +49,17 @@ __all__ = [
 ]
 
 
+_HOMES = {"Memory": ["facade"], "AsyncMemory": ["facade.async_memory"]}
+_MODELS = [
+    f"core.models.{name}"
+    for name in ("pages", "conversations", "answers", "processing", "ingestion", "upkeep")
+]
+
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """Imports on first use, so that `erstwhile --help` doesn't wait for SQLAlchemy."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = {"Memory": "facade", "AsyncMemory": "async_facade"}.get(name, "models")
-        return getattr(import_module(f"{__name__}.{module}"), name)
+        modules = (import_module(f"{__name__}.{module}") for module in _HOMES.get(name, _MODELS))
+        return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from erstwhile import InvalidInputError, NotFoundError, limits
+from erstwhile import InvalidInputError, NotFoundError
+from erstwhile.core import limits
 from tests.support.stores import assistant, current_facts, files_holding, say, summaries, user
 
 

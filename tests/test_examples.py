@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from erstwhile import Memory
-from erstwhile.settings import Settings
+from erstwhile.core.settings import Settings
 from tests.support.processes import python, run
 
 ROOT = Path(__file__).parents[1]

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from erstwhile.extractors.client import load_litellm
 from erstwhile.extractors.replies import ExtractReply
+from erstwhile.llm.client import load_litellm
 from erstwhile.prompts import load_prompt
 from erstwhile.store import jobs
 from tests.support.model import Reply

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import httpx2
 
-from erstwhile import Memory, limits
+from erstwhile import Memory
+from erstwhile.core import limits
 from erstwhile.server import monitoring, page, rest
 from erstwhile.server.guard import OPEN_PATHS
 from tests.support.model import Reply

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from erstwhile import InvalidInputError, Memory, limits
-from erstwhile.text import estimate_tokens
+from erstwhile import InvalidInputError, Memory
+from erstwhile.core import limits
+from erstwhile.core.text import estimate_tokens
 from tests.support.stores import assistant, say, summaries, user
 
 STORED = {

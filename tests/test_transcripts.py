@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from erstwhile import InvalidInputError
-from erstwhile.ingest import files
+from erstwhile.capture import files
 from erstwhile.transcripts.formats import FORMATS
 from tests.support.processes import erstwhile, erstwhile_json
 from tests.support.stores import assistant, user

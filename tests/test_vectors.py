@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from erstwhile import Memory
+from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index import chroma, embedders, vector_index
 from erstwhile.index.chroma import Chroma
-from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
 from tests.support.processes import erstwhile, erstwhile_json, python
 from tests.support.stores import files_holding, summaries
 

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 import pytest
 
 from erstwhile import Memory
+from erstwhile.extraction import candidates
 from erstwhile.index import vector_index
-from erstwhile.ingest import candidates
 from tests.support.processes import ERSTWHILE, environment_of, eventually, started
 from tests.support.servers import ChromaServer
 from tests.support.stores import current_facts, user

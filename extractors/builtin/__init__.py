@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from erstwhile.extractors.builtin.relations import judge
 from erstwhile.extractors.builtin.scoring import Embed
 from erstwhile.extractors.builtin.statements import lift_facts
-from erstwhile.extractors.protocol import Comparison, Meter, ProposedFact, Verdict, Window
+from erstwhile.extractors.protocol import Comparison, ProposedFact, Verdict, Window
+from erstwhile.llm.meter import Meter
 
 NAME = "builtin"
 

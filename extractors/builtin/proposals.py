@@ -7,7 +7,7 @@ from erstwhile.extractors.builtin import cues
 from erstwhile.extractors.builtin.clauses import sentences
 from erstwhile.extractors.builtin.values import values_in
 from erstwhile.extractors.protocol import Evidence, WindowTurn
-from erstwhile.terms import terms
+from erstwhile.language.terms import terms
 
 _ORDINALS = ("first", "second", "third", "fourth")
 _BY_PLACE = re.compile(rf"\b({'|'.join(_ORDINALS)}) (?:one|option)\b|\boption ([1-4])\b", re.IGNORECASE)

@@ -11,7 +11,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from erstwhile.errors import ModelError
+from erstwhile.core.errors import ModelError
 from erstwhile.extractors.builtin.pairs import Pair
 
 # Must be all-MiniLM-L6-v2, whichever model the namespace is searched with: the weights are for its cosines.

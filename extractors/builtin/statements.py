@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from erstwhile.core.masking import MASK
+from erstwhile.core.models.base import Kind
 from erstwhile.extractors.builtin import cues
 from erstwhile.extractors.builtin.clauses import asides, clauses, sentences
 from erstwhile.extractors.builtin.dates import with_dates
 from erstwhile.extractors.builtin.proposals import accepted_proposal
 from erstwhile.extractors.builtin.values import values_in
 from erstwhile.extractors.protocol import Evidence, ProposedFact, Window, WindowTurn
-from erstwhile.masking import MASK
-from erstwhile.models import Kind
-from erstwhile.terms import terms, topic_words
+from erstwhile.language.terms import terms, topic_words
 
 _CONTEXT_CHARS = 600
 _CODE = re.compile(r"[{}\\]|=>|==|\w\(.*\)[;:]?$|^\S+$|^\W*\w+ ?= ?\S|^(?:File \"|Traceback|at \S+\()")

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from erstwhile.extractors.builtin.dates import RESOLVED, WEEKDAYS
-from erstwhile.language import MONTHS, STOP_WORDS
-from erstwhile.terms import terms
+from erstwhile.language.terms import terms
+from erstwhile.language.word_classes import MONTHS, STOP_WORDS
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS["en"])
 _NUMBER_WORDS = "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty"

@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 
-from erstwhile.errors import ErstwhileError
+from erstwhile.core.errors import ErstwhileError
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from erstwhile.cli import output
 from erstwhile.cli.options import AnyNamespace, EmbeddingModel, Home, Json, Model, Namespace, open_memory
 from erstwhile.cli.output import count, say
 from erstwhile.cli.rendering import show_processed
-from erstwhile.errors import InvalidInputError
+from erstwhile.core.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from erstwhile import IngestReport, Memory
@@ -51,7 +51,7 @@ def ingest(
     as_json: Json = False,
 ) -> None:
     """Capture transcripts or notes, and extract their facts. Sending one again adds only what is new."""
-    from erstwhile.models import IngestReport
+    from erstwhile.core.models.ingestion import IngestReport
 
     total = IngestReport()
     with (

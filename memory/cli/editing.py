@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from erstwhile import limits
 from erstwhile.cli import output
 from erstwhile.cli.options import (
     AnyNamespace,
@@ -23,9 +22,10 @@ from erstwhile.cli.options import (
     open_memory,
 )
 from erstwhile.cli.rendering import show_history, show_page, show_synced
+from erstwhile.core import limits
 
 if TYPE_CHECKING:
-    from erstwhile.models import SyncReport
+    from erstwhile.core.models.ingestion import SyncReport
 
 commands = typer.Typer()
 collection_commands = typer.Typer(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 import typer
 from typer import Option
 
-from erstwhile.errors import InvalidInputError
+from erstwhile.core.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from erstwhile import Memory

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
-from erstwhile.text import clean
+from erstwhile.core.text import clean
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from erstwhile import Memory
-    from erstwhile.models import Progress
+    from erstwhile.core.models.processing import Progress
 
 T = TypeVar("T")
 

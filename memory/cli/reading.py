@@ -17,7 +17,7 @@ from erstwhile.cli.options import (
     open_memory,
     with_search_options,
 )
-from erstwhile.text import shorten
+from erstwhile.core.text import shorten
 
 if TYPE_CHECKING:
     from erstwhile import Memory, Results

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from erstwhile.cli.output import console, count, note, say, table
-from erstwhile.text import clean, shorten
+from erstwhile.core.text import clean, shorten
 
 if TYPE_CHECKING:
-    from erstwhile.models import Answer, Conflict, Entry, Hit, Page, ProcessReport, Source, Status, SyncReport
+    from erstwhile.core.models.answers import Answer
+    from erstwhile.core.models.ingestion import SyncReport
+    from erstwhile.core.models.pages import Conflict, Entry, Hit, Page, Source
+    from erstwhile.core.models.processing import ProcessReport, Status
 
 _COLOURS = {"current": "green", "superseded": "yellow", "retracted": "red"}
 _SOURCES_SHOWN = 3

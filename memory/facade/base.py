@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from erstwhile.errors import InvalidInputError, StorageError
-from erstwhile.scope import Scope
-from erstwhile.services import Services
-from erstwhile.settings import find_home, load_settings
+from erstwhile.core.errors import InvalidInputError, StorageError
+from erstwhile.core.scope import Scope
+from erstwhile.core.settings import find_home, load_settings
+from erstwhile.facade.services import Services
 from erstwhile.store import erasure
 from erstwhile.store.database import Tx
 

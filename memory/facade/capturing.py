@@ -1,21 +1,20 @@
-"""Taking conversations in, and turning them into facts."""
+"""Taking conversations in."""
 
 import os
-import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import IO, Any, Literal
 
-from erstwhile.facade.base import Base, PathLike, one_or_all
-from erstwhile.models import IngestReport, ProcessReport, Progress, Turn
-from erstwhile.scope import Scope, check_name
+from erstwhile.core.models.conversations import Turn
+from erstwhile.core.models.ingestion import IngestReport
+from erstwhile.core.models.processing import OnProgress
+from erstwhile.core.scope import Scope, check_name
+from erstwhile.core.times import When, parse_time
+from erstwhile.facade.base import PathLike
+from erstwhile.facade.processing import Processing
 from erstwhile.store import jobs, turns
-from erstwhile.store.jobs import Wanted
-from erstwhile.times import When, now, parse_time
-
-OnProgress = Callable[[Progress], None]
 
 
-class Capturing(Base):
+class Capturing(Processing):
     def add_turn(
         self,
         session_id: str,
@@ -29,7 +28,7 @@ class Capturing(Base):
         metadata: Mapping[str, Any] | None = None,
     ) -> Turn:
         """Stores a turn durably, loading no model. The same `turn_id` again in that session is a no-op."""
-        from erstwhile.ingest.capture import capture_turn
+        from erstwhile.capture.turns import capture_turn
         from erstwhile.transcripts.content import visible_text
         from erstwhile.transcripts.model import Message, clean_metadata, cleaned, role_of
 
@@ -49,7 +48,7 @@ class Capturing(Base):
 
         Unlike `ingest`, it takes them all as new, except those whose id is already stored.
         """
-        from erstwhile.ingest.capture import capture_turn
+        from erstwhile.capture.turns import capture_turn
         from erstwhile.transcripts.formats import read_messages
         from erstwhile.transcripts.model import ReadOptions
 
@@ -85,7 +84,7 @@ class Capturing(Base):
         A bad file raises InvalidInputError and stores nothing. In a folder or archive it is listed in the
         report's `failed_files`, and the rest go in.
         """
-        from erstwhile.ingest.files import Intake
+        from erstwhile.capture.files import Intake
         from erstwhile.transcripts.formats import check_options
         from erstwhile.transcripts.model import ReadOptions
 
@@ -101,45 +100,3 @@ class Capturing(Base):
         return intake.report + self.process(
             namespace=scope.name, retry_set_aside=False, on_progress=on_progress
         )
-
-    def process(
-        self,
-        *,
-        namespace: str | None = None,
-        again: bool = False,
-        session_id: str | None = None,
-        retry_set_aside: bool = True,
-        on_progress: OnProgress | None = None,
-    ) -> ProcessReport:
-        """Runs all pending extraction and indexing, due or not, and retries what failed or was set aside.
-
-        `again` first queues stored turns, or those of one session, for the model now in use.
-        """
-        from erstwhile.ingest.extraction import queue_again
-
-        scope = Scope.of(namespace) if session_id else one_or_all(namespace)
-        for space in self._services.database.spaces(scope) if again else ():
-            with self._services.database.writing(Scope(space.name), create=False) as tx:
-                queue_again(tx, session_id)
-        return self._run(Wanted(now(), scope, with_set_aside=retry_set_aside), on_progress)
-
-    def work(self, stop: threading.Event, *, namespace: str | None = None) -> None:
-        """Extracts and indexes whatever falls due, until `stop` is set. Run it in a thread of its own."""
-        from erstwhile.ingest.background import repeat
-
-        scope = one_or_all(namespace)
-
-        def step() -> list[str]:
-            self._finish_erasures()
-            return self._run(Wanted(now(), scope, only_due=True, with_set_aside=False), None, stop).errors
-
-        repeat(step, stop)
-
-    def _run(
-        self, wanted: Wanted, on_progress: OnProgress | None, stop: threading.Event | None = None
-    ) -> ProcessReport:
-        from erstwhile.ingest.worker import Run
-
-        return Run(
-            self._services.pipeline, wanted, self._services.settings.concurrency, on_progress, stop
-        ).everything()

@@ -4,12 +4,16 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from erstwhile.errors import NotFoundError
+from erstwhile.core.errors import NotFoundError
+from erstwhile.core.models.base import ChunkBy, Kind
+from erstwhile.core.models.ingestion import Collection, SyncReport
+from erstwhile.core.models.pages import Page
+from erstwhile.core.models.processing import Progress
+from erstwhile.core.scope import check_name
+from erstwhile.core.slugs import check_slug
+from erstwhile.core.times import When
 from erstwhile.facade.base import Base, PathLike, one_or_all
-from erstwhile.models import ChunkBy, Collection, Kind, Page, Progress, SyncReport
-from erstwhile.scope import check_name
 from erstwhile.store import collections, views
-from erstwhile.times import When
 
 
 class Editing(Base):
@@ -30,7 +34,7 @@ class Editing(Base):
 
         `source` says in words where it came from. A `quote` is looked for in `session_id`, or in recent turns.
         """
-        from erstwhile.ingest import edits
+        from erstwhile.history import edits
 
         request = edits.Remembering(text, kind, slug, supersedes, timestamp, source, quote, session_id)
         with self._writing(namespace) as tx:
@@ -38,35 +42,37 @@ class Editing(Base):
 
     def correct(self, slug: str, text: str, *, namespace: str | None = None) -> Page:
         """Replaces a mistake. The old text is kept as retracted, and no `as_of` returns it."""
-        from erstwhile.ingest import edits
+        from erstwhile.history import edits
 
         with self._writing(namespace) as tx:
             return views.to_page(tx, edits.correct(tx, slug, text))
 
     def retract(self, slug: str, *, namespace: str | None = None) -> Page:
         """Withdraws the current version as a mistake, leaving the page with none."""
-        from erstwhile.ingest import edits
+        from erstwhile.history import edits
 
         with self._writing(namespace) as tx:
             return views.to_page(tx, edits.retract(tx, slug))
 
     def restore(self, slug: str, version: int, *, namespace: str | None = None) -> Page:
         """Makes an old fact current again. The newer one stays current, on a page of its own."""
-        from erstwhile.ingest import edits
+        from erstwhile.history import edits
+        from erstwhile.notes.storing import restore_note
 
         with self._writing(namespace) as tx:
-            return views.to_page(tx, edits.restore(tx, slug, version))
+            wanted = views.numbered(tx, views.existing_history(tx, check_slug(slug)), version)
+            return views.to_page(tx, (restore_note if wanted.type == "note" else edits.restore)(tx, wanted))
 
     def settle(self, keep: str, other: str, *, namespace: str | None = None, keep_both: bool = False) -> Page:
         """Ends a conflict: `keep` supersedes `other`, unless both are true."""
-        from erstwhile.ingest import edits
+        from erstwhile.history import edits
 
         with self._writing(namespace) as tx:
             return views.to_page(tx, edits.settle(tx, keep, other, keep_both=keep_both))
 
     def put(self, slug: str, markdown: str, *, namespace: str | None = None) -> Page:
         """Stores a Markdown note. Its earlier text is kept as history."""
-        from erstwhile.ingest.notes import Placement, note_text, store_note
+        from erstwhile.notes.storing import Placement, note_text, store_note
 
         place = Placement(slug, self._services.settings.chunk_by)
         with self._writing(namespace) as tx:
@@ -82,7 +88,7 @@ class Editing(Base):
         on_progress: Callable[[Progress], None] | None = None,
     ) -> SyncReport:
         """Attaches a folder of Markdown notes and indexes it. The folder is only ever read."""
-        from erstwhile.ingest.sync import attach
+        from erstwhile.notes.sync import attach
 
         with self._writing(namespace) as tx:
             attach(tx, name, Path(path), chunk_by or self._services.settings.chunk_by)
@@ -90,7 +96,7 @@ class Editing(Base):
 
     def remove_collection(self, name: str, *, namespace: str | None = None) -> None:
         """Stops syncing a folder. Its notes become history."""
-        from erstwhile.ingest.sync import detach
+        from erstwhile.notes.sync import detach
 
         with self._writing(namespace) as tx:
             detach(tx, check_name("collection name", name))
@@ -107,7 +113,7 @@ class Editing(Base):
         on_progress: Callable[[Progress], None] | None = None,
     ) -> SyncReport:
         """Picks up changes in collections' folders. Only changed passages are embedded again."""
-        from erstwhile.ingest.sync import sync_collections
+        from erstwhile.notes.sync import sync_collections
 
         chosen = self._chosen(namespace, collection)
         if collection is not None and not chosen:
@@ -123,14 +129,15 @@ class Editing(Base):
         on_sync: Callable[[SyncReport], None] | None = None,
     ) -> None:
         """Syncs collections as their files change, until `stop` is set."""
-        from erstwhile.ingest import background
-        from erstwhile.ingest.sync import sync_collections
+        from erstwhile.extraction import background
+        from erstwhile.notes import watching
+        from erstwhile.notes.sync import sync_collections
 
         def sync(changed: Collection) -> None:
-            (on_sync or background.log_failures)(sync_collections(self._services.pipeline, [changed], None))
+            (on_sync or watching.log_failures)(sync_collections(self._services.pipeline, [changed], None))
 
         def step() -> list[str]:
-            background.watch(lambda: self._chosen(namespace, collection), sync, stop)
+            watching.watch(lambda: self._chosen(namespace, collection), sync, stop)
             return []
 
         background.repeat(step, stop)

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal, Unpack
 
-from erstwhile.errors import NotFoundError
+from erstwhile.core.errors import NotFoundError
+from erstwhile.core.models.answers import Answer
+from erstwhile.core.models.base import Kind
+from erstwhile.core.models.conversations import Session, Turn
+from erstwhile.core.models.pages import Conflict, Hit, Page, Results
+from erstwhile.core.times import When, parse_time, to_micros
 from erstwhile.facade.base import Base, check_paging
-from erstwhile.models import Answer, Conflict, Hit, Kind, Page, Results, Session, Turn
 from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments, SearchOptions, query_text
 from erstwhile.store import pages, turns, views
 from erstwhile.store.pages import Listing, PageFilter
-from erstwhile.times import When, parse_time, to_micros
 
 
 class Reading(Base):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from erstwhile.index.embedders import Floats
-from erstwhile.index.mirror import Ints, Mirror
+from erstwhile.index.passage_cache import Ints, Mirror
 from erstwhile.store.passages import Flag, Type
 
 # A word of the query: the terms that may stand for it, each with the weight of a match.

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
-from erstwhile.errors import ErstwhileError, StorageError
+from erstwhile.core.errors import ErstwhileError, StorageError
+from erstwhile.core.settings import Settings
 from erstwhile.index.embedders import Floats
-from erstwhile.settings import Settings
 
 if TYPE_CHECKING:
     from chromadb.api import ClientAPI

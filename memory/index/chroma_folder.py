@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from erstwhile.errors import StorageError
+from erstwhile.core.errors import StorageError
 from erstwhile.index.chroma import Chroma, client_settings
 
 if TYPE_CHECKING:

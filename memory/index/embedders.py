@@ -12,9 +12,9 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from erstwhile.errors import ModelError
-from erstwhile.settings import DEFAULT_EMBEDDING_MODEL
-from erstwhile.text import digest
+from erstwhile.core.errors import ModelError
+from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
+from erstwhile.core.text import digest
 
 Floats = NDArray[np.float32]
 T = TypeVar("T")

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from erstwhile.errors import ModelError
+from erstwhile.core.errors import ModelError
+from erstwhile.core.scope import Scope
+from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
 from erstwhile.index import embedders
 from erstwhile.index.chroma import Chroma, ChromaServer
 from erstwhile.index.chroma_folder import chroma_folder
 from erstwhile.index.embedders import Floats
-from erstwhile.index.mirror import Ints, Mask, Mirror, as_matrix
-from erstwhile.scope import Scope
-from erstwhile.settings import DEFAULT_EMBEDDING_MODEL, Settings
+from erstwhile.index.passage_cache import Ints, Mask, Mirror, as_matrix
 from erstwhile.store import vectors
 from erstwhile.store.database import Database, Space
 

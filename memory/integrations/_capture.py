@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from erstwhile.async_facade import AsyncMemory
-from erstwhile.errors import ErstwhileError, NotFoundError
+from erstwhile.core.errors import ErstwhileError, NotFoundError
+from erstwhile.core.models.conversations import Turn
 from erstwhile.facade import Memory
-from erstwhile.models import Turn
+from erstwhile.facade.async_memory import AsyncMemory
 
 
 def blocking(memory: Memory | AsyncMemory) -> Memory:

@@ -10,10 +10,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.retrievers import BaseRetriever
 from pydantic import Field
 
-from erstwhile.async_facade import AsyncMemory
+from erstwhile.core.models.pages import Results
 from erstwhile.facade import Memory
+from erstwhile.facade.async_memory import AsyncMemory
 from erstwhile.integrations._capture import blocking, never_raising, stored_turns
-from erstwhile.models import Results
 
 __all__ = ["ErstwhileChatMessageHistory", "ErstwhileRetriever"]
 

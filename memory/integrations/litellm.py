@@ -4,11 +4,11 @@ import asyncio
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from erstwhile.async_facade import AsyncMemory
-from erstwhile.errors import InvalidInputError
-from erstwhile.extractors.client import OWN_CALL, load_litellm
+from erstwhile.core.errors import InvalidInputError
 from erstwhile.facade import Memory
+from erstwhile.facade.async_memory import AsyncMemory
 from erstwhile.integrations._capture import blocking, never_raising
+from erstwhile.llm.client import OWN_CALL, load_litellm
 
 if TYPE_CHECKING:
     from litellm.integrations.custom_logger import CustomLogger

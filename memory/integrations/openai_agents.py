@@ -5,8 +5,8 @@ from typing import Any
 
 from agents import Session, SQLiteSession, TResponseInputItem
 
-from erstwhile.async_facade import AsyncMemory
 from erstwhile.facade import Memory
+from erstwhile.facade.async_memory import AsyncMemory
 from erstwhile.integrations._capture import blocking, never_raising, stored_turns
 
 __all__ = ["ErstwhileSession"]

@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from erstwhile.errors import ModelError
-from erstwhile.extractors.client import ModelClient
-from erstwhile.extractors.protocol import Meter
-from erstwhile.extractors.replies import AnswerReply
-from erstwhile.masking import mask_credentials
-from erstwhile.models import Answer, Citation, Hit, describe_entry
+from erstwhile.core.errors import ModelError
+from erstwhile.core.masking import mask_credentials
+from erstwhile.core.models.answers import Answer, Citation
+from erstwhile.core.models.pages import Hit, describe_entry
+from erstwhile.core.text import clean, shorten
+from erstwhile.llm.client import ModelClient
+from erstwhile.llm.meter import Meter
+from erstwhile.llm.replies import Reply
 from erstwhile.prompts import load_prompt
 from erstwhile.retrieval.options import SearchOptions, query_text
 from erstwhile.retrieval.searcher import Searcher
-from erstwhile.text import clean, shorten
 
 NO_ANSWER = "Memory holds no answer to this."
 _ABOUT_THE_PAST = re.compile(
@@ -26,6 +27,11 @@ _SENTENCE = re.compile(r".+?(?:(?:[.!?](?=\s|$|\[)|[。！？])(?:\s*\[[\d, ]+\]
 _MARK = re.compile(r"\s*\[(\d{1,6}(?:, ?\d{1,6})*)\]")
 _QUOTES_SHOWN = 3
 _LEAST_COVERAGE, _LEAST_COSINE = 0.45, 0.42
+
+
+class AnswerReply(Reply):
+    found: bool
+    answer: str | None = None
 
 
 def answer(searcher: Searcher, client: ModelClient | None, question: str, options: SearchOptions) -> Answer:

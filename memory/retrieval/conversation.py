@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from erstwhile.core.times import DAY, from_micros
 from erstwhile.index.embedders import Floats
-from erstwhile.index.mirror import Ints, Mask, Mirror
+from erstwhile.index.passage_cache import Ints, Mask, Mirror
 from erstwhile.retrieval import weights
 from erstwhile.retrieval.periods import periods_in
 from erstwhile.store.passages import Flag, Type
-from erstwhile.times import DAY, from_micros
 
 _TOLD_WITHIN_DAYS = 7
 _FULL_LENGTH = 25

@@ -7,12 +7,12 @@ import numpy as np
 
 from erstwhile.index import bm25
 from erstwhile.index.embedders import Floats
-from erstwhile.index.mirror import Ints, Mask, Mirror
+from erstwhile.index.passage_cache import Ints, Mask, Mirror
 from erstwhile.index.vector_index import best, embedded_passages
+from erstwhile.language.terms import fold, terms
 from erstwhile.retrieval import wording
 from erstwhile.store import passages
 from erstwhile.store.passages import Type
-from erstwhile.terms import fold, terms
 
 _MOST_VERIFIED = 300
 _BACKGROUND_SAMPLE = 200

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from erstwhile.index.mirror import Mask, Mirror
+from erstwhile.core.slugs import TURN_WING
+from erstwhile.index.passage_cache import Mask, Mirror
 from erstwhile.retrieval.options import SearchOptions
-from erstwhile.slugs import TURN_WING
 from erstwhile.store import pages
 from erstwhile.store.pages import PageFilter
 from erstwhile.store.passages import STATUSES, Type

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from erstwhile.index.embedders import Floats
-from erstwhile.index.mirror import Ints, Mask, Mirror
+from erstwhile.index.passage_cache import Ints, Mask, Mirror
 from erstwhile.retrieval import weights
 from erstwhile.store.passages import Type
 

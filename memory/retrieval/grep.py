@@ -9,10 +9,10 @@ from itertools import islice
 import numpy as np
 import regex
 
-from erstwhile import limits
-from erstwhile.errors import InvalidInputError
-from erstwhile.index.mirror import Mirror
-from erstwhile.models import Page, Source
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.models.pages import Page, Source
+from erstwhile.index.passage_cache import Mirror
 from erstwhile.retrieval import filters
 from erstwhile.retrieval.hits import Found, as_hit, pages_of
 from erstwhile.retrieval.options import SearchOptions

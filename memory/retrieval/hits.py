@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from erstwhile.models import Entry, Hit, Page, Source, describe_entry
+from erstwhile.core.models.pages import Entry, Hit, Page, Source, describe_entry
+from erstwhile.core.text import estimate_tokens, shorten
 from erstwhile.retrieval.ranking import Ranked
 from erstwhile.store import pages, passages, turns, views
 from erstwhile.store.database import Tx
 from erstwhile.store.passages import Flag, Passage, Type
-from erstwhile.text import estimate_tokens, shorten
 
 _ENTRY_FIELDS = tuple(Entry.model_fields)
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from erstwhile import limits
-from erstwhile.errors import InvalidInputError
-from erstwhile.models import HitType, Kind
-from erstwhile.scope import GLOBAL, Scope
-from erstwhile.settings import describe_invalid
-from erstwhile.text import clean
-from erstwhile.times import When, parse_time, to_micros
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.models.base import HitType, Kind
+from erstwhile.core.scope import GLOBAL, Scope
+from erstwhile.core.settings import describe_invalid
+from erstwhile.core.text import clean
+from erstwhile.core.times import When, parse_time, to_micros
 
 Mode = Literal["hybrid", "semantic", "research"]
 DEFAULT_TOKEN_BUDGET = 4096

@@ -3,8 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from erstwhile.language import MONTHS
-from erstwhile.times import DAY, now, to_micros
+from erstwhile.core.times import DAY, now, to_micros
+from erstwhile.language.word_classes import MONTHS
 
 _MONTH = "|".join(
     rf"(?P<m{number}>{english}|{english[:3]}(?=\.?,? \d)|{russian}[аеьяй]?)"

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from erstwhile.index.embedders import Floats
-from erstwhile.index.mirror import Ints, Mask, Mirror
+from erstwhile.index.passage_cache import Ints, Mask, Mirror
 from erstwhile.index.vector_index import best
+from erstwhile.language.terms import terms
 from erstwhile.retrieval import conversation, evidence, filters, weights, wording
 from erstwhile.retrieval.evidence import Meaning
 from erstwhile.retrieval.fusion import Lanes, fold_turns_into_facts, fuse
 from erstwhile.retrieval.options import SearchOptions
 from erstwhile.store.passages import Flag, Type
-from erstwhile.terms import terms
 
 _SEEDS = 40
 Nearest = Callable[[Mirror, Floats, Mask, int], Ints]

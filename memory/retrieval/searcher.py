@@ -8,19 +8,19 @@ from functools import partial
 
 import numpy as np
 
-from erstwhile.errors import InvalidInputError, ModelError, StorageError
+from erstwhile.core.errors import InvalidInputError, ModelError, StorageError
+from erstwhile.core.models.pages import Hit, Page, Results
+from erstwhile.core.scope import Scope
+from erstwhile.core.settings import Settings
+from erstwhile.core.slugs import TURN_WING
 from erstwhile.index import embedders
-from erstwhile.index.mirror import Mirror, Mirrors
+from erstwhile.index.passage_cache import Mirror, Mirrors
 from erstwhile.index.vector_index import VectorIndex
-from erstwhile.models import Hit, Page, Results
 from erstwhile.retrieval import filters, grep, hits, weights, wording
 from erstwhile.retrieval.evidence import Meaning
 from erstwhile.retrieval.hits import Found
 from erstwhile.retrieval.options import Mode, SearchOptions, query_text
 from erstwhile.retrieval.ranking import Ranked, Request, rank
-from erstwhile.scope import Scope
-from erstwhile.settings import Settings
-from erstwhile.slugs import TURN_WING
 from erstwhile.store import jobs, pages, views
 from erstwhile.store.database import Database
 from erstwhile.store.pages import Listing, PageFilter

@@ -5,10 +5,10 @@ import string
 from collections.abc import Sequence
 
 from erstwhile.index.bm25 import Word
-from erstwhile.index.mirror import Mirror
-from erstwhile.language import STOP_WORDS
-from erstwhile.retrieval.loanwords import sounding_like
-from erstwhile.terms import fold, stem, terms, words
+from erstwhile.index.passage_cache import Mirror
+from erstwhile.language.loanwords import sounding_like
+from erstwhile.language.terms import fold, stem, terms, words
+from erstwhile.language.word_classes import STOP_WORDS
 
 _MOST_WORDS = 100
 _MOST_VARIANTS = 8

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from erstwhile.errors import AccessError
+from erstwhile.core.errors import AccessError
+from erstwhile.core.scope import GLOBAL, Scope
 from erstwhile.facade import Memory
-from erstwhile.scope import GLOBAL, Scope
 
 
 @dataclass(frozen=True)

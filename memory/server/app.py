@@ -12,16 +12,17 @@ from mcp.server.transport_security import TransportSecuritySettings
 from prometheus_client import CollectorRegistry
 from starlette.routing import Route
 
-from erstwhile import __version__, limits
-from erstwhile.errors import AccessError, ErstwhileError, InvalidInputError, ModelError, NotFoundError
+from erstwhile import __version__
+from erstwhile.core import limits
+from erstwhile.core.errors import AccessError, ErstwhileError, InvalidInputError, ModelError, NotFoundError
+from erstwhile.core.scope import Scope
+from erstwhile.core.settings import describe_faults
+from erstwhile.core.text import clean
 from erstwhile.facade import Memory
-from erstwhile.scope import Scope
 from erstwhile.server import monitoring, page, rest
 from erstwhile.server.guard import Guard
 from erstwhile.server.mcp_server import build_mcp
 from erstwhile.server.running import background
-from erstwhile.settings import describe_faults
-from erstwhile.text import clean
 
 _STATUSES = {InvalidInputError: 400, AccessError: 403, NotFoundError: 404, ModelError: 502}
 

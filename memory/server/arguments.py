@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
-from erstwhile.errors import InvalidInputError
+from erstwhile.core.errors import InvalidInputError
 from erstwhile.retrieval.options import SearchOptions
 
 

@@ -10,8 +10,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from erstwhile import limits
-from erstwhile.errors import AccessError, StorageError
+from erstwhile.core import limits
+from erstwhile.core.errors import AccessError, StorageError
 from erstwhile.facade import Memory
 from erstwhile.server.access import Access
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import uvicorn
 
-from erstwhile.errors import InvalidInputError
+from erstwhile.core.errors import InvalidInputError
 from erstwhile.facade import Memory
 from erstwhile.server.app import ServerOptions, build_app
 from erstwhile.server.guard import is_loopback

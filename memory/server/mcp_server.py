@@ -10,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from erstwhile import __version__
-from erstwhile.errors import ErstwhileError
+from erstwhile.core.errors import ErstwhileError
 from erstwhile.facade import Memory
 from erstwhile.server.arguments import refuse_strays
 from erstwhile.server.mcp_tools import Tools

@@ -5,10 +5,13 @@ from typing import Annotated, Any, Literal
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, Field
 
-from erstwhile import limits
-from erstwhile.errors import AccessError
+from erstwhile.core import limits
+from erstwhile.core.errors import AccessError
+from erstwhile.core.models.base import Kind
+from erstwhile.core.models.conversations import Turn
+from erstwhile.core.models.pages import Page, Remembered
+from erstwhile.core.models.processing import Status
 from erstwhile.facade import Memory
-from erstwhile.models import Kind, Page, Remembered, Status, Turn
 from erstwhile.retrieval.options import Mode
 from erstwhile.server.access import Access
 from erstwhile.server.schemas import Found, Paged, paged

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, Histogram, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from erstwhile.errors import StorageError
+from erstwhile.core.errors import StorageError
 from erstwhile.server.dependencies import Readable, Store
 from erstwhile.server.schemas import Health
 

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from erstwhile.errors import AccessError
+from erstwhile.core.errors import AccessError
+from erstwhile.core.scope import GLOBAL
 from erstwhile.facade import Memory
-from erstwhile.scope import GLOBAL
 from erstwhile.server.access import Access
 from erstwhile.server.dependencies import Caller, Readable, Store, Writable
 from erstwhile.server.guard import COOKIE

@@ -9,8 +9,15 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
 
-from erstwhile import limits, models
-from erstwhile.errors import InvalidInputError
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.models.answers import Answer
+from erstwhile.core.models.base import Kind
+from erstwhile.core.models.conversations import Session, Turn
+from erstwhile.core.models.ingestion import Collection, IngestReport, SyncReport
+from erstwhile.core.models.pages import Conflict, Page
+from erstwhile.core.models.processing import ProcessReport, Status
+from erstwhile.core.models.upkeep import EraseReport, Namespace, Problem, TransferReport
 from erstwhile.server import schemas
 from erstwhile.server.dependencies import Caller, Named, Readable, Store, Writable, refuse_stray_parameters
 from erstwhile.server.schemas import Found, Paged, paged
@@ -47,7 +54,7 @@ def _options(body: schemas.Filters, caller: Caller, namespace: str | None) -> di
 
 
 @router.post("/turns", tags=["capture"])
-def add_turn(body: schemas.NewTurn, memory: Store, namespace: Writable) -> models.Turn:
+def add_turn(body: schemas.NewTurn, memory: Store, namespace: Writable) -> Turn:
     """Store a turn durably. The same `turn_id` again is a no-op."""
     return memory.add_turn(**body.model_dump(), namespace=namespace)
 
@@ -59,7 +66,7 @@ def close_session(body: schemas.SessionName, memory: Store, namespace: Writable)
 
 
 @router.post("/ingest", tags=["capture"])
-def ingest(body: schemas.Transcript, memory: Store, namespace: Writable) -> models.IngestReport:
+def ingest(body: schemas.Transcript, memory: Store, namespace: Writable) -> IngestReport:
     """Capture a list of messages. Sending it again adds only what is new."""
     return memory.ingest(body.messages, **body.model_dump(exclude={"messages"}), namespace=namespace)
 
@@ -74,7 +81,7 @@ def ingest_file(
     date_order: Literal["dmy", "mdy"] | None = None,
     process: bool = False,
     dry_run: bool = False,
-) -> models.IngestReport:
+) -> IngestReport:
     """Capture the transcript or zip archive that is the request's body."""
     return memory.ingest(
         upload,
@@ -88,24 +95,20 @@ def ingest_file(
 
 
 @router.post("/process", tags=["capture"])
-def process(
-    memory: Store, namespace: Writable, body: schemas.Processing | None = None
-) -> models.ProcessReport:
+def process(memory: Store, namespace: Writable, body: schemas.Processing | None = None) -> ProcessReport:
     """Run pending extraction and indexing now, and retry what failed."""
     return memory.process(**(body or schemas.Processing()).model_dump(), namespace=namespace)
 
 
 @router.get("/sessions", tags=["capture"])
-def sessions(
-    memory: Store, namespace: Readable, limit: Limit = 100, offset: Offset = 0
-) -> Paged[models.Session]:
+def sessions(memory: Store, namespace: Readable, limit: Limit = 100, offset: Offset = 0) -> Paged[Session]:
     return paged(memory.sessions(namespace=namespace, limit=limit + 1, offset=offset), limit, offset)
 
 
 @router.get("/turns", tags=["capture"])
 def turns(
     session_id: str, memory: Store, namespace: Readable, limit: Limit = 100, offset: Offset = 0
-) -> Paged[models.Turn]:
+) -> Paged[Turn]:
     return paged(memory.turns(session_id, namespace=namespace, limit=limit + 1, offset=offset), limit, offset)
 
 
@@ -128,7 +131,7 @@ def grep(body: schemas.Grep, memory: Store, caller: Caller, namespace: Named = N
 
 
 @router.post("/ask", tags=["search"])
-def ask(body: schemas.Question, memory: Store, caller: Caller, namespace: Named = None) -> models.Answer:
+def ask(body: schemas.Question, memory: Store, caller: Caller, namespace: Named = None) -> Answer:
     """Answer across pages, with numbered citations."""
     return memory.ask(**_options(body, caller, namespace))
 
@@ -138,14 +141,14 @@ def list_pages(
     memory: Store,
     namespace: Readable,
     type: Literal["fact", "note"] | None = None,
-    kind: models.Kind | None = None,
+    kind: Kind | None = None,
     wing: str | None = None,
     collection: str | None = None,
     tags: Annotated[list[str] | None, Query()] = None,
     include_superseded: bool = False,
     limit: Limit = 100,
     offset: Offset = 0,
-) -> Paged[models.Page]:
+) -> Paged[Page]:
     found = memory.list_pages(
         namespace=namespace,
         type=type,
@@ -163,54 +166,52 @@ def list_pages(
 @router.get("/pages/{slug:path}", tags=["pages"])
 def get(
     slug: str, memory: Store, namespace: Readable, version: int | None = None, as_of: str | None = None
-) -> models.Page:
+) -> Page:
     return memory.get(slug, namespace=namespace, version=version, as_of=as_of)
 
 
 @router.get("/history/{slug:path}", tags=["pages"])
 def history(
     slug: str, memory: Store, namespace: Readable, limit: Limit = 100, offset: Offset = 0
-) -> Paged[models.Page]:
+) -> Paged[Page]:
     """A page's versions, oldest first."""
     return paged(memory.history(slug, namespace=namespace)[offset:], limit, offset)
 
 
 @router.get("/conflicts", tags=["pages"])
-def conflicts(
-    memory: Store, namespace: Readable, limit: Limit = 100, offset: Offset = 0
-) -> Paged[models.Conflict]:
+def conflicts(memory: Store, namespace: Readable, limit: Limit = 100, offset: Offset = 0) -> Paged[Conflict]:
     return paged(memory.conflicts(namespace=namespace)[offset:], limit, offset)
 
 
 @router.post("/remember", tags=["pages"])
-def remember(body: schemas.NewFact, memory: Store, namespace: Writable) -> models.Page:
+def remember(body: schemas.NewFact, memory: Store, namespace: Writable) -> Page:
     """Store a fact as given."""
     return memory.remember(**body.model_dump(), namespace=namespace)
 
 
 @router.post("/put", tags=["pages"])
-def put(body: schemas.NewNote, memory: Store, namespace: Writable) -> models.Page:
+def put(body: schemas.NewNote, memory: Store, namespace: Writable) -> Page:
     """Store a Markdown note."""
     return memory.put(body.slug, body.markdown, namespace=namespace)
 
 
 @router.post("/correct", tags=["pages"])
-def correct(body: schemas.Correction, memory: Store, namespace: Writable) -> models.Page:
+def correct(body: schemas.Correction, memory: Store, namespace: Writable) -> Page:
     return memory.correct(body.slug, body.text, namespace=namespace)
 
 
 @router.post("/retract", tags=["pages"])
-def retract(body: schemas.PageName, memory: Store, namespace: Writable) -> models.Page:
+def retract(body: schemas.PageName, memory: Store, namespace: Writable) -> Page:
     return memory.retract(body.slug, namespace=namespace)
 
 
 @router.post("/restore", tags=["pages"])
-def restore(body: schemas.Restoration, memory: Store, namespace: Writable) -> models.Page:
+def restore(body: schemas.Restoration, memory: Store, namespace: Writable) -> Page:
     return memory.restore(body.slug, body.version, namespace=namespace)
 
 
 @router.post("/settle", tags=["pages"])
-def settle(body: schemas.Settlement, memory: Store, namespace: Writable) -> models.Page:
+def settle(body: schemas.Settlement, memory: Store, namespace: Writable) -> Page:
     """Settle a conflict."""
     return memory.settle(**body.model_dump(), namespace=namespace)
 
@@ -218,40 +219,40 @@ def settle(body: schemas.Settlement, memory: Store, namespace: Writable) -> mode
 @router.get("/namespaces", tags=["upkeep"])
 def namespaces(
     memory: Store, namespace: Readable, limit: Limit = 100, offset: Offset = 0
-) -> Paged[models.Namespace]:
+) -> Paged[Namespace]:
     return paged(memory.namespaces(namespace=namespace)[offset:], limit, offset)
 
 
 @router.get("/status", tags=["upkeep"])
-def status(memory: Store, namespace: Readable) -> models.Status:
+def status(memory: Store, namespace: Readable) -> Status:
     return memory.status(namespace=namespace)
 
 
 @router.get("/collections", tags=["upkeep"])
 def collections(
     memory: Store, namespace: Readable, limit: Limit = 100, offset: Offset = 0
-) -> Paged[models.Collection]:
+) -> Paged[Collection]:
     """Folders are attached from the command line, never over HTTP."""
     return paged(memory.collections(namespace=namespace)[offset:], limit, offset)
 
 
 @router.post("/sync", tags=["upkeep"])
-def sync(memory: Store, namespace: Writable, collection: str | None = None) -> models.SyncReport:
+def sync(memory: Store, namespace: Writable, collection: str | None = None) -> SyncReport:
     return memory.sync(namespace=namespace, collection=collection)
 
 
 @router.post("/reindex", tags=["upkeep"])
-def reindex(memory: Store, namespace: Writable) -> models.ProcessReport:
+def reindex(memory: Store, namespace: Writable) -> ProcessReport:
     return memory.reindex(namespace=namespace)
 
 
 @router.post("/doctor", tags=["upkeep"])
-def doctor(memory: Store, namespace: Writable, fix: bool = False) -> list[models.Problem]:
+def doctor(memory: Store, namespace: Writable, fix: bool = False) -> list[Problem]:
     return memory.doctor(namespace=namespace, fix=fix)
 
 
 @router.post("/erase", tags=["upkeep"])
-def erase(body: schemas.Erasure, memory: Store, namespace: Writable) -> models.EraseReport:
+def erase(body: schemas.Erasure, memory: Store, namespace: Writable) -> EraseReport:
     """Remove a session, a page or the whole namespace for good."""
     if body.everything == (body.session_id is not None or body.slug is not None):
         raise InvalidInputError("Give a session_id, a slug, or everything: true.")
@@ -283,6 +284,6 @@ def export(memory: Store, namespace: Readable) -> StreamingResponse:
 
 
 @router.post("/import", tags=["upkeep"], openapi_extra=_FILE)
-def import_(upload: Upload, memory: Store, namespace: Writable) -> models.TransferReport:
+def import_(upload: Upload, memory: Store, namespace: Writable) -> TransferReport:
     """Read the export that is the request's body. Its collections are ignored."""
     return memory.import_(upload, namespace=namespace, trust_paths=False, process=False)

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from erstwhile.core.scope import Scope
 from erstwhile.facade import Memory
-from erstwhile.scope import Scope
 from erstwhile.server.mcp_server import build_mcp
 
 _SHUTDOWN_SECONDS = 20

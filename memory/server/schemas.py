@@ -5,8 +5,9 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from erstwhile import limits
-from erstwhile.models import Hit, HitType, Kind, Results
+from erstwhile.core import limits
+from erstwhile.core.models.base import HitType, Kind
+from erstwhile.core.models.pages import Hit, Results
 from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode
 
 T = TypeVar("T")

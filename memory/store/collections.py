@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from erstwhile.models import Collection
-from erstwhile.scope import Scope
+from erstwhile.core.models.ingestion import Collection
+from erstwhile.core.scope import Scope
 from erstwhile.store.database import Tx, own
 from erstwhile.store.pages import PAGES, VERSIONS
 from erstwhile.store.tables import CollectionRow, NamespaceRow

@@ -4,7 +4,7 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from erstwhile.models import Namespace
+from erstwhile.core.models.upkeep import Namespace
 from erstwhile.store.database import Space
 from erstwhile.store.pages import CONFLICTS, OPEN_CONFLICTS, PAGES, VERSIONS
 from erstwhile.store.turns import SESSIONS

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from erstwhile.errors import StorageError
-from erstwhile.scope import Scope
+from erstwhile.core.errors import StorageError
+from erstwhile.core.scope import Scope
 from erstwhile.store import dialect, schema
 from erstwhile.store.tables import NamespaceRow
 

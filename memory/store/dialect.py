@@ -9,8 +9,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from erstwhile.errors import InvalidInputError, StorageError
-from erstwhile.settings import create_private
+from erstwhile.core.errors import InvalidInputError, StorageError
+from erstwhile.core.settings import create_private
 
 # SQLite numbers rows itself only for INTEGER. Terms must sort by code point for prefix scans.
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
-from erstwhile.models import Failure
-from erstwhile.scope import Scope
+from erstwhile.core.models.processing import Failure
+from erstwhile.core.scope import Scope
+from erstwhile.core.times import SECOND, now
 from erstwhile.store.database import Tx, own
 from erstwhile.store.tables import JobRow, NamespaceRow
 from erstwhile.store.turns import SESSIONS, StoredTurn
-from erstwhile.times import SECOND, now
 
 JOBS = JobRow.__table__
 _NAMESPACES = NamespaceRow.__table__

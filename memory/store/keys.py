@@ -5,11 +5,11 @@ import secrets
 
 import sqlalchemy as sa
 
-from erstwhile.errors import AccessError, NotFoundError
-from erstwhile.models import Key
-from erstwhile.scope import Scope, check_name
+from erstwhile.core.errors import AccessError, NotFoundError
+from erstwhile.core.models.upkeep import Key
+from erstwhile.core.scope import Scope, check_name
+from erstwhile.core.times import from_micros, now
 from erstwhile.store.tables import KeyRow
-from erstwhile.times import from_micros, now
 
 _KEYS = KeyRow.__table__
 _SELECT = sa.select(_KEYS.c.id, _KEYS.c.namespace, _KEYS.c.read_only, _KEYS.c.created_at, _KEYS.c.revoked)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from erstwhile.models import Kind, VersionStatus
+from erstwhile.core.models.base import Kind, VersionStatus
 from erstwhile.store.database import Tx, among, batches, columns_of, own
 from erstwhile.store.tables import CitationRow, ConflictRow, PageRow, VersionRow
 

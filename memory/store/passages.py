@@ -7,11 +7,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from erstwhile.models import VersionStatus
+from erstwhile.core.models.base import VersionStatus
+from erstwhile.core.text import digest
+from erstwhile.core.times import FOREVER
 from erstwhile.store.database import Tx, among, batches, columns_of, own
 from erstwhile.store.tables import PassageRow, PostingRow, TermRow
-from erstwhile.text import digest
-from erstwhile.times import FOREVER
 
 PASSAGES = PassageRow.__table__
 POSTINGS = PostingRow.__table__

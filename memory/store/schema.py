@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from erstwhile.errors import StorageError
+from erstwhile.core.errors import StorageError
 from erstwhile.store.dialect import Dialect
 
 # The newest migration. It is named here so that opening a current store needn't import Alembic.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sqlalchemy as sa
 
-from erstwhile.slugs import turn_slug
+from erstwhile.core.slugs import turn_slug
 from erstwhile.store.database import Tx, own
 from erstwhile.store.pages import PAGES, VERSIONS
 from erstwhile.store.passages import Type

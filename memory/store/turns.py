@@ -6,12 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from erstwhile.errors import NotFoundError
-from erstwhile.models import Session, Turn
-from erstwhile.scope import check_name
+from erstwhile.core.errors import NotFoundError
+from erstwhile.core.models.conversations import Session, Turn
+from erstwhile.core.scope import check_name
+from erstwhile.core.times import from_micros
 from erstwhile.store.database import Tx, among, batches, columns_of, own
 from erstwhile.store.tables import SessionRow, TurnRow
-from erstwhile.times import from_micros
 
 SESSIONS = SessionRow.__table__
 TURNS = TurnRow.__table__

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from erstwhile.errors import NotFoundError
-from erstwhile.models import Conflict, Page, Source
-from erstwhile.slugs import TURN_WING, turn_slug
+from erstwhile.core.errors import NotFoundError
+from erstwhile.core.models.pages import Conflict, Page, Source
+from erstwhile.core.slugs import TURN_WING, turn_slug
+from erstwhile.core.times import FOREVER, from_micros
 from erstwhile.store import pages, passages, turns
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import Cite, Version
 from erstwhile.store.passages import STATUSES, Passage
 from erstwhile.store.turns import StoredTurn
-from erstwhile.times import FOREVER, from_micros
 
 
 def existing_history(tx: Tx, slug: str) -> list[Version]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from erstwhile.errors import InvalidInputError
+from erstwhile.core.errors import InvalidInputError
 from erstwhile.transcripts.content import joined, text_parts
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions, as_name

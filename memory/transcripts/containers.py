@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from erstwhile import limits
-from erstwhile.errors import InvalidInputError
-from erstwhile.text import clean, digest
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.text import clean, digest
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.slack import DAY_FILE, user_name
 

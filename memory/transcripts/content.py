@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from erstwhile.errors import InvalidInputError
+from erstwhile.core.errors import InvalidInputError
 
 _TEXT_FIELD = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _REASONING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)

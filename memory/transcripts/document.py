@@ -12,9 +12,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from erstwhile import limits
-from erstwhile.errors import InvalidInputError
-from erstwhile.text import clean, digest
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.text import clean, digest
 
 _BLOCK = limits.MEGABYTE
 _BOMS = [

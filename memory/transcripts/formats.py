@@ -7,8 +7,8 @@ from io import BytesIO
 from itertools import islice
 from typing import Any
 
-from erstwhile.errors import InvalidInputError
-from erstwhile.text import digest
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.text import digest
 from erstwhile.transcripts import (
     chat,
     chatgpt,

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from erstwhile.errors import InvalidInputError
-from erstwhile.text import clean
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.text import clean
 from erstwhile.transcripts.content import visible_text, without_spans
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import ROLE_OF, Conversation, Message, ReadOptions, cleaned

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from erstwhile.errors import InvalidInputError
+from erstwhile.core.errors import InvalidInputError
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, Message, as_name, cleaned
 from erstwhile.transcripts.records import Record, as_object, dig

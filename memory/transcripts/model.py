@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, Protocol
 
-from erstwhile import limits
-from erstwhile.errors import InvalidInputError
-from erstwhile.masking import MASK, names_a_secret
-from erstwhile.recall_block import strip_recall
-from erstwhile.text import clean, storable
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.masking import MASK, names_a_secret
+from erstwhile.core.recall_block import strip_recall
+from erstwhile.core.text import clean, storable
 from erstwhile.transcripts.document import Document
 
 DateOrder = Literal["dmy", "mdy"]

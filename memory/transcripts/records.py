@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from erstwhile import limits
-from erstwhile.errors import InvalidInputError
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
 from erstwhile.transcripts.document import Document
 
 _DECODER = json.JSONDecoder()

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from erstwhile import limits
-from erstwhile.errors import InvalidInputError
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import ROLE_OF, Conversation, Message, ReadOptions, as_name, cleaned
 from erstwhile.transcripts.timestamps import evident_order, read_time

@@ -5,8 +5,8 @@ import warnings
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 
-from erstwhile.errors import InvalidInputError
-from erstwhile.times import parse_time
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.times import parse_time
 from erstwhile.transcripts.model import DateOrder
 
 _DAY_AND_MONTH = re.compile(r"\s*(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from erstwhile.errors import InvalidInputError
-from erstwhile.text import clean
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.text import clean
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions
 

@@ -4,13 +4,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter
 
-from erstwhile import limits
-from erstwhile.models import ChunkBy, Kind, TransferReport, VersionStatus
-from erstwhile.scope import check_name
-from erstwhile.slugs import check_slug
+from erstwhile.core import limits
+from erstwhile.core.models.base import ChunkBy, Kind, VersionStatus
+from erstwhile.core.models.upkeep import TransferReport
+from erstwhile.core.scope import check_name
+from erstwhile.core.slugs import check_slug
+from erstwhile.core.text import storable
+from erstwhile.core.times import parse_time
 from erstwhile.store.pages import Ending, PageType
-from erstwhile.text import storable
-from erstwhile.times import parse_time
 
 VERSION = 1
 

@@ -8,19 +8,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from erstwhile.errors import ErstwhileError, StorageError
-from erstwhile.index.drafts import index_turn, index_version, is_spoken
-from erstwhile.ingest.grounding import find_quote
-from erstwhile.ingest.ledger import Ledger
-from erstwhile.ingest.standing import refresh_turns
-from erstwhile.models import Problem
-from erstwhile.scope import Scope
-from erstwhile.services import Services
+from erstwhile.core.errors import ErstwhileError, StorageError
+from erstwhile.core.models.upkeep import Problem
+from erstwhile.core.scope import Scope
+from erstwhile.history.outdated_words import refresh_turns
+from erstwhile.history.version_chains import Ledger
+from erstwhile.index.indexing import index_turn, index_version, is_spoken
+from erstwhile.index.storage import Storage
+from erstwhile.language.quoting import find_quote
+from erstwhile.language.terms import terms
 from erstwhile.store import erasure, pages, passages, turns, vectors
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import Cite, Version
 from erstwhile.store.passages import STATUSES, Type, Writer
-from erstwhile.terms import terms
 from erstwhile.upkeep.erase import finish_erasures
 
 Repair = Callable[[], object]
@@ -29,7 +29,7 @@ Finding = tuple[str, Repair | None]
 
 @dataclass(frozen=True)
 class Doctor:
-    services: Services
+    storage: Storage
     fix: bool
 
     def examine(self, scope: Scope | None) -> list[Problem]:
@@ -46,7 +46,7 @@ class Doctor:
             "keywords": self._keywords,
             "vectors": self._vectors,
         }
-        for each in (Scope(space.name) for space in self.services.database.spaces(scope)):
+        for each in (Scope(space.name) for space in self.storage.database.spaces(scope)):
             for name, scoped_check in checks.items():
                 problems += self._run(name, each, partial(scoped_check, each))
         return problems
@@ -76,13 +76,13 @@ class Doctor:
 
     def _writing(self, scope: Scope, change: Callable[[Tx], object]) -> Repair:
         def repair() -> None:
-            with self.services.database.writing(scope, create=False) as tx:
+            with self.storage.database.writing(scope, create=False) as tx:
                 change(tx)
 
         return repair
 
     def _database(self) -> Iterator[Finding]:
-        database = self.services.database
+        database = self.storage.database
 
         def rebuild() -> None:
             with database.guarded():
@@ -94,21 +94,21 @@ class Doctor:
             yield f"The database is damaged: {fault}. If that can't be fixed, restore an export.", rebuild
 
     def _erasure(self) -> Iterator[Finding]:
-        with self.services.database.transaction() as connection:
+        with self.storage.database.transaction() as connection:
             unfinished = erasure.pending_scrubs(connection)
         if unfinished:
             yield (
                 "An erasure was interrupted, and its bytes may remain.",
-                partial(finish_erasures, self.services),
+                partial(finish_erasures, self.storage),
             )
 
     def _permissions(self) -> Iterator[Finding]:
-        home = self.services.home
-        if os.name == "posix" and self.services.database.dialect.file and home.stat().st_mode & 0o077:
+        home = self.storage.home
+        if os.name == "posix" and self.storage.database.dialect.file and home.stat().st_mode & 0o077:
             yield f"Other users can list the data folder {home}.", partial(home.chmod, 0o700)
 
     def _chains(self, scope: Scope) -> Iterator[Finding]:
-        with self.services.database.reading(scope) as tx:
+        with self.storage.database.reading(scope) as tx:
             versions = {version.id: version for version in pages.all_versions(tx)}
         newest_current = {
             v.page_id: v
@@ -135,7 +135,7 @@ class Doctor:
             )
 
     def _quotes(self, scope: Scope) -> Iterator[Finding]:
-        with self.services.database.reading(scope) as tx:
+        with self.storage.database.reading(scope) as tx:
             facts = {version.id: version for version in pages.all_versions(tx) if version.type == "fact"}
             cites = pages.cites_of(tx, facts)
             cited = turns.turns_by_id(tx, {cite.turn_id for cite in cites if cite.turn_id})
@@ -151,7 +151,7 @@ class Doctor:
             )
 
     def _keywords(self, scope: Scope) -> Iterator[Finding]:
-        with self.services.database.reading(scope) as tx:
+        with self.storage.database.reading(scope) as tx:
             expected = {
                 (Type[v.type.upper()].value, v.id): STATUSES.index(v.status) for v in pages.all_versions(tx)
             }
@@ -166,15 +166,15 @@ class Doctor:
 
         def rebuild() -> None:
             self._writing(scope, rebuild_index)()
-            self.services.index.chroma.drop(epoch)
+            self.storage.index.chroma.drop(epoch)
             self._fill_vectors(scope)
 
         if wrong:
             yield f"The keyword index of {scope} is wrong or incomplete in {wrong:,} places.", rebuild
 
     def _vectors(self, scope: Scope) -> Iterator[Finding]:
-        index = self.services.index
-        with self.services.database.reading(scope) as tx:
+        index = self.storage.index
+        with self.storage.database.reading(scope) as tx:
             space, sizes = tx.space, vectors.sizes(tx)
             due = {passage.seq for passage in passages.all_passages(tx) if passage.seq < space.embedded_count}
 
@@ -208,8 +208,8 @@ class Doctor:
                 )
 
     def _fill_vectors(self, scope: Scope) -> None:
-        self.services.index.embed_pending(scope)
-        self.services.index.publish(scope)
+        self.storage.index.embed_pending(scope)
+        self.storage.index.publish(scope)
 
 
 def _mend_version(version: Version, successor: Version | None, tx: Tx) -> None:

@@ -4,20 +4,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from erstwhile.errors import InvalidInputError, NotFoundError, StorageError
-from erstwhile.index.drafts import index_turn, index_version, is_spoken
-from erstwhile.ingest.ledger import MANUAL, Ledger, fact_digest
-from erstwhile.ingest.standing import refresh_turns
-from erstwhile.models import EraseReport
-from erstwhile.scope import Scope
-from erstwhile.services import Services
-from erstwhile.slugs import check_slug, slug_for, title_of
+from erstwhile.core.errors import InvalidInputError, NotFoundError, StorageError
+from erstwhile.core.models.upkeep import EraseReport
+from erstwhile.core.scope import Scope
+from erstwhile.core.slugs import check_slug, slug_for, title_of
+from erstwhile.history.outdated_words import refresh_turns
+from erstwhile.history.version_chains import MANUAL, Ledger, fact_digest
+from erstwhile.index.indexing import index_turn, index_version, is_spoken
+from erstwhile.index.storage import Storage
+from erstwhile.language.terms import terms, topic_words
 from erstwhile.store import erasure, pages, turns, views
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type, Writer
 from erstwhile.store.turns import StoredSession, StoredTurn
-from erstwhile.terms import terms, topic_words
 from erstwhile.upkeep.redaction import redact_sources
 
 
@@ -35,13 +35,13 @@ class _Loss:
 
 
 def erase(
-    services: Services, scope: Scope, session_id: str | None, slug: str | None, *, dry_run: bool
+    storage: Storage, scope: Scope, session_id: str | None, slug: str | None, *, dry_run: bool
 ) -> EraseReport:
     if session_id is not None and slug is not None:
         raise InvalidInputError("Erase a session or a page, not both at once.")
-    finish_erasures(services)
+    finish_erasures(storage)
     report = EraseReport(dry_run=dry_run)
-    with suppress(_DryRun), services.database.writing(scope, create=False) as tx:
+    with suppress(_DryRun), storage.database.writing(scope, create=False) as tx:
         if not tx.exists:
             raise NotFoundError(f"There is nothing in {scope}.")
         erasure.note_scrub(tx)
@@ -59,26 +59,26 @@ def erase(
         if dry_run:
             raise _DryRun
     try:
-        finish_erasures(services)
+        finish_erasures(storage)
     except StorageError as error:
         raise StorageError(
             f"The rows are erased, and their traces will be wiped on a later run. {error}"
         ) from None
     with suppress(StorageError):  # The next `process` or search would refill it too.
-        for space in () if dry_run else services.database.spaces():
-            services.index.publish(Scope(space.name))
+        for space in () if dry_run else storage.database.spaces():
+            storage.index.publish(Scope(space.name))
     return report
 
 
-def finish_erasures(services: Services) -> None:
-    database = services.database
+def finish_erasures(storage: Storage) -> None:
+    database = storage.database
     with database.transaction() as connection:
         epochs = erasure.pending_scrubs(connection)
     if epochs:
-        services.mirrors.clear()
+        storage.mirrors.clear()
         with database.guarded():
             database.dialect.scrub()
-        services.index.chroma.purge(epochs)
+        storage.index.chroma.purge(epochs)
         with database.transaction(write=True) as connection:
             erasure.finish_scrubs(connection, epochs)
 

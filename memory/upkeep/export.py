@@ -6,14 +6,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import TextIO
 
-from erstwhile.errors import InvalidInputError, NotFoundError, StorageError
-from erstwhile.models import TransferReport
-from erstwhile.scope import Scope
-from erstwhile.settings import create_private
+from erstwhile.core.errors import InvalidInputError, NotFoundError, StorageError
+from erstwhile.core.models.upkeep import TransferReport
+from erstwhile.core.scope import Scope
+from erstwhile.core.settings import create_private
+from erstwhile.core.times import from_micros
 from erstwhile.store import collections, jobs, pages, turns
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.pages import Version
-from erstwhile.times import from_micros
 from erstwhile.upkeep import archive
 
 

@@ -6,22 +6,22 @@ from itertools import chain
 
 from pydantic import ValidationError
 
-from erstwhile.errors import InvalidInputError
-from erstwhile.index.drafts import index_version
-from erstwhile.index.markdown import parse_note
-from erstwhile.ingest.capture import store_turn
-from erstwhile.ingest.ledger import marks
-from erstwhile.ingest.notes import note_details
-from erstwhile.ingest.standing import refresh_turns
-from erstwhile.models import TransferReport
-from erstwhile.scope import Scope
-from erstwhile.settings import describe_invalid
+from erstwhile.capture.turns import store_turn
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.models.upkeep import TransferReport
+from erstwhile.core.scope import Scope
+from erstwhile.core.settings import describe_invalid
+from erstwhile.core.times import offset_minutes, to_micros
+from erstwhile.history.outdated_words import refresh_turns
+from erstwhile.history.version_chains import marks
+from erstwhile.index.indexing import index_version
+from erstwhile.language.markdown import parse_note
+from erstwhile.notes.storing import note_details
 from erstwhile.store import collections, jobs, pages, turns
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.pages import Cite, Version
 from erstwhile.store.passages import Writer
 from erstwhile.store.turns import StoredSession, StoredTurn
-from erstwhile.times import offset_minutes, to_micros
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import clean_metadata
 from erstwhile.transcripts.records import dig, records

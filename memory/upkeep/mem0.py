@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from erstwhile.errors import InvalidInputError
-from erstwhile.ingest.edits import Remembering, remember
-from erstwhile.models import TransferReport
-from erstwhile.scope import Scope
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.models.upkeep import TransferReport
+from erstwhile.core.scope import Scope
+from erstwhile.history.edits import Remembering, remember
 from erstwhile.store import pages
 from erstwhile.store.database import Database
 from erstwhile.transcripts.model import as_name

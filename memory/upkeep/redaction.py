@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from erstwhile.ingest.standing import ECHO_DISTANCE, values_only_in
+from erstwhile.core.text import ERASED
+from erstwhile.history.outdated_words import ECHO_DISTANCE, values_only_in
+from erstwhile.language.terms import terms
 from erstwhile.store import erasure, pages, turns
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import Cite, Version
 from erstwhile.store.turns import StoredTurn
-from erstwhile.terms import terms
-from erstwhile.text import ERASED
 
 _WORD = re.compile(r"\w(?:[\w./:@,-]*\w)?")
 

@@ -2,22 +2,22 @@
 
 from collections import Counter
 
-from erstwhile.models import Status
-from erstwhile.scope import Scope
-from erstwhile.services import Services
+from erstwhile.core.models.processing import Status
+from erstwhile.core.scope import Scope
+from erstwhile.index.storage import Storage
 from erstwhile.store import counts, jobs
 
 
-def status(services: Services, scope: Scope | None) -> Status:
-    with services.database.transaction() as connection:
-        spaces = services.database.spaces(scope, connection)
+def status(storage: Storage, scope: Scope | None) -> Status:
+    with storage.database.transaction() as connection:
+        spaces = storage.database.spaces(scope, connection)
         held = counts.of_namespaces(connection, spaces)
         conflicts = counts.of_conflicts(connection, spaces)
         pending, overdue, failures = jobs.backlog(connection, scope)
     rejections = sum((Counter(space.rejections) for space in spaces), Counter[str]())
-    models = {services.index.model_name(space) for space in spaces} or {services.index.model_name(None)}
+    models = {storage.index.model_name(space) for space in spaces} or {storage.index.model_name(None)}
     return Status(
-        extractor=services.settings.model or "builtin",
+        extractor=storage.settings.model or "builtin",
         embedding_model=", ".join(sorted(models)),
         **{
             name: sum(getattr(each, name) for each in held)
@@ -33,5 +33,5 @@ def status(services: Services, scope: Scope | None) -> Status:
         rejected_by_reason=dict(rejections),
         calls=sum(space.calls for space in spaces),
         tokens=sum(space.tokens for space in spaces),
-        warnings=[warning for space in spaces if (warning := services.index.mismatch(space))][:10],
+        warnings=[warning for space in spaces if (warning := storage.index.mismatch(space))][:10],
     )

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import yaml
 
-from erstwhile.errors import InvalidInputError, StorageError
-from erstwhile.models import Page, Source, TransferReport
-from erstwhile.scope import Scope
-from erstwhile.slugs import TURN_WING
+from erstwhile.core.errors import InvalidInputError, StorageError
+from erstwhile.core.models.pages import Page, Source
+from erstwhile.core.models.upkeep import TransferReport
+from erstwhile.core.scope import Scope
+from erstwhile.core.slugs import TURN_WING
+from erstwhile.core.text import digest
 from erstwhile.store import pages, turns, views
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.pages import Listing, PageFilter
-from erstwhile.text import digest
 from erstwhile.upkeep.export import snapshot
 
 _UNSAFE = re.compile(

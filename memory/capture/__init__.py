@@ -1,0 +1,1 @@
+"""Turns in: from calls and from files, without storing any twice."""

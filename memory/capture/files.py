@@ -1,0 +1,178 @@
+"""Ingests files, folders, archives and lists of messages. A file goes in whole or not at all."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from erstwhile.capture.turns import capture_conversation, find_new
+from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.models.ingestion import IngestReport
+from erstwhile.core.models.processing import OnProgress, Progress
+from erstwhile.core.scope import Scope
+from erstwhile.core.settings import Settings
+from erstwhile.core.slugs import slug_for_path
+from erstwhile.core.text import digest, estimate_tokens
+from erstwhile.extraction import windows
+from erstwhile.language.markdown import parse_note
+from erstwhile.notes.storing import Placement, declared_slug, note_text, store_note
+from erstwhile.prompts import load_prompt
+from erstwhile.store import pages, views
+from erstwhile.store.database import Database, Tx
+from erstwhile.store.passages import Writer
+from erstwhile.transcripts import containers, formats
+from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.model import Conversation, ReadOptions
+
+_HELD_IN_MEMORY = 16 * limits.MEGABYTE
+_CHARS_A_COMMIT = 1_000_000
+_REPLY_AND_RECONCILE_SHARE = 0.6
+
+
+@dataclass
+class Intake:
+    database: Database
+    settings: Settings
+    scope: Scope
+    options: ReadOptions
+    session_id: str | None = None
+    dry_run: bool = False
+    on_progress: OnProgress | None = None
+    report: IngestReport = field(default_factory=IngestReport)
+    _sessions: set[str] = field(default_factory=set)
+
+    def take_source(self, source: Any) -> None:
+        if not isinstance(source, str) and not hasattr(source, "read"):
+            if not isinstance(source, Iterable) or isinstance(source, bytes):
+                raise InvalidInputError("Ingest takes a path, a binary stream or a list of messages.")
+            conversations = formats.read_messages(
+                [source] if isinstance(source, Mapping) else source, self.options
+            )
+            self._store(self._renamed(conversations, several=len(conversations) > 1))
+        elif isinstance(source, str) and ("\n" in source or "\0" in source or not 0 < len(source) < 1000):
+            raise InvalidInputError(
+                "A string is taken as a path, and this is none. Pass text as a stream or as messages."
+            )
+        elif isinstance(source, str) and os.path.isdir(folder := Path(source).expanduser()):  # noqa: PTH112
+            self._take_all(containers.in_folder(folder, self.report.failed_files))
+        else:
+            with containers.opened(
+                Path(source).expanduser() if isinstance(source, str) else source
+            ) as document:
+                if containers.is_archive(document):
+                    self._take_all(containers.in_archive(document))
+                else:
+                    self._take(document)
+
+    def _take_all(self, documents: Iterable[Document]) -> None:
+        """For a folder or archive, where one bad file doesn't stop the rest."""
+        for document in documents:
+            try:
+                self._take(document, among_others=True)
+            except InvalidInputError as error:
+                self.report.failed_files.append(str(error))
+
+    def _take(self, document: Document, *, among_others: bool = False) -> None:
+        with document.named_in_errors():
+            name = formats.detect(document, self.options)
+            if name == formats.NOTE:
+                self._take_note(document)
+            elif name:
+                self._take_transcript(
+                    document, lambda: formats.read(name, document, self.options), among_others
+                )
+        self.report.files += name is not None
+        self.report.warnings += [
+            f"{document.name}: {warning}" for warning in dict.fromkeys(document.warnings)
+        ]
+
+    def _take_transcript(
+        self, document: Document, read: Callable[[], Iterator[Conversation]], among_others: bool
+    ) -> None:
+        """A big file is read twice: once to check it, and once to store it in pieces that survive Ctrl-C."""
+        is_small = document.size <= _HELD_IN_MEMORY
+        passes = 1 if is_small else 2
+
+        def reading(done_before: int) -> Iterator[Conversation]:
+            for conversation in read():
+                if self.on_progress:
+                    done = min(done_before + document.position, passes * document.size)
+                    self.on_progress(Progress(stage="reading", done=done, total=passes * document.size))
+                yield conversation
+
+        held = list(reading(0)) if is_small else []
+        count = len(held) if is_small else sum(1 for _ in reading(0))
+        conversations = held if is_small else reading(document.size)
+        self._store(self._renamed(conversations, several=among_others or count > 1))
+
+    def _renamed(self, conversations: Iterable[Conversation], *, several: bool) -> Iterator[Conversation]:
+        """The caller's session id names a lone conversation, and prefixes each of several."""
+        for conversation in conversations:
+            if self.session_id and not several:
+                conversation = replace(conversation, session_id=self.session_id)
+            elif self.session_id:
+                own = conversation.session_id
+                prefixed = f"{self.session_id}/{own}"[: limits.ID_CHARS].strip() if own else None
+                conversation = replace(conversation, session_id=prefixed, label=self.session_id[:200])
+            yield conversation
+
+    def _store(self, conversations: Iterator[Conversation]) -> None:
+        for batch in _by_size(conversations):
+            if self.dry_run:
+                with self.database.reading(self.scope) as tx:
+                    added = [self._estimate(tx, conversation) for conversation in batch]
+            else:
+                with self.database.writing(self.scope) as tx, Writer(tx) as writer:
+                    added = [capture_conversation(tx, writer, conversation) for conversation in batch]
+            self._sessions.update(name for name, _ in added)
+            new_turns = sum(count for _, count in added)
+            self.report.sessions = len(self._sessions)
+            self.report.turns += new_turns
+            self.report.known_turns += sum(len(conversation.messages) for conversation in batch) - new_turns
+
+    def _estimate(self, tx: Tx, conversation: Conversation) -> tuple[str, int]:
+        session, new = find_new(tx, conversation)
+        read = sum(
+            estimate_tokens(windows.as_read(m.role, m.content)) + windows.TURN_OVERHEAD_TOKENS for m in new
+        )
+        count = math.ceil(max(read / self.settings.window_tokens, len(new) / windows.MOST_TURNS))
+        prompts = estimate_tokens(load_prompt("extract") + load_prompt("reconcile"))
+        tokens = count * prompts + round(read * (1 + _REPLY_AND_RECONCILE_SHARE))
+        self.report.estimated_calls = (self.report.estimated_calls or 0) + 2 * count
+        self.report.estimated_tokens = (self.report.estimated_tokens or 0) + tokens
+        return session.name, len(new)
+
+    def _take_note(self, document: Document) -> None:
+        text = note_text(document.whole_text(limits.NOTE_CHARS))
+        note = parse_note(text, self.settings.chunk_by)
+        if self.dry_run:
+            self.report.notes += 1
+            return
+        with self.database.writing(self.scope) as tx:
+            slug = declared_slug(note) or self._slug_for(tx, document, text)
+            place = Placement(slug, self.settings.chunk_by, path=document.path, origin=document.origin)
+            self.report.notes += store_note(tx, place, text, note)[1]
+
+    def _slug_for(self, tx: Tx, document: Document, text: str) -> str:
+        """Another file of the same name gets a page of its own."""
+        slug = slug_for_path(document.path)
+        chain = pages.history(tx, slug)
+        is_ours = not chain or views.latest(chain).content == text
+        is_ours = is_ours or any(version.details.get("origin") == document.origin for version in chain)
+        return slug if is_ours else f"{slug}-{digest(document.origin or text)[:6]}"
+
+
+def _by_size(conversations: Iterable[Conversation]) -> Iterator[list[Conversation]]:
+    batch: list[Conversation] = []
+    size = 0
+    for conversation in conversations:
+        batch.append(conversation)
+        size += sum(len(message.content) + 200 for message in conversation.messages)
+        if size >= _CHARS_A_COMMIT:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,130 @@
+"""Stores turns, indexes their words and queues them, all in the caller's transaction."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from erstwhile.capture import alignment
+from erstwhile.core.settings import Settings
+from erstwhile.core.text import digest
+from erstwhile.core.times import now, offset_minutes, to_micros
+from erstwhile.index.indexing import index_turn, is_spoken
+from erstwhile.store import jobs, turns
+from erstwhile.store.database import Tx
+from erstwhile.store.passages import Writer
+from erstwhile.store.turns import StoredSession, StoredTurn
+from erstwhile.transcripts.model import Conversation, Message
+
+
+def capture_turn(tx: Tx, session_id: str, message: Message, settings: Settings) -> StoredTurn:
+    session = turns.find_session(tx, session_id) or turns.add_session(tx, session_id)
+    if message.id and (known := turns.find_turn(tx, session.id, message.id)):
+        return known
+    with Writer(tx) as writer:
+        [turn] = _append(tx, writer, session, [message])
+    if is_spoken(turn):
+        jobs.enqueue(tx, turn, turn.position + 1, settings.debounce_seconds, settings.max_wait_seconds)
+    return turn
+
+
+def find_new(tx: Tx, conversation: Conversation) -> tuple[StoredSession, list[Message]]:
+    """The conversation's session, with id 0 if it isn't stored yet, and the messages that it lacks."""
+    prints = [_fingerprint(message) for message in conversation.messages]
+    session = _session_for(tx, conversation, prints)
+    stored = turns.fingerprints(tx, session.id) if session.id else {}
+    ids = [message.id for message in conversation.messages]
+    if all(ids) and len(set(ids)) == len(ids):
+        named = (
+            _named_apart(message, p, stored) for message, p in zip(conversation.messages, prints, strict=True)
+        )
+        return session, [message for message in named if message.id not in stored]
+    known = alignment.known_turns(list(stored.values()), prints)
+    taken, new = set(stored), []
+    for place, message in enumerate(conversation.messages):
+        if place not in known:
+            new.append(replace(message, id=None) if message.id in taken else message)
+            taken.add(message.id or "")
+    return session, new
+
+
+def capture_conversation(tx: Tx, writer: Writer, conversation: Conversation) -> tuple[str, int]:
+    """Returns the session's name and how many turns were new."""
+    session, messages = find_new(tx, conversation)
+    if messages:
+        session.id = session.id or turns.add_session(tx, session.name).id
+        added = _append(tx, writer, session, messages)
+        jobs.enqueue(tx, added[0], session.turn_count)
+    return session.name, len(messages)
+
+
+def store_turn(tx: Tx, writer: Writer, session: StoredSession, turn: StoredTurn) -> None:
+    """Puts the turn at the end of the session. The caller saves the session."""
+    turn.session_id, turn.session_name, turn.position = session.id, session.name, session.turn_count
+    turn.first_passage = tx.space.passage_count if is_spoken(turn) else None
+    turns.add_turn(tx, turn)
+    index_turn(writer, session, turn)
+    session.turn_count += 1
+
+
+def _append(tx: Tx, writer: Writer, session: StoredSession, messages: Sequence[Message]) -> list[StoredTurn]:
+    added: list[StoredTurn] = []
+    # A message without a time takes its neighbour's, or an old log would seem to be from today.
+    timestamp = next((message.timestamp for message in messages if message.timestamp), None)
+    captured_at = now()
+    for message in messages:
+        timestamp = message.timestamp or timestamp
+        fingerprint = _fingerprint(message)
+        turn = StoredTurn(
+            name=message.id or f"{session.turn_count + 1}-{digest(session.name, fingerprint)[:6]}",
+            role=message.role,
+            speaker=message.speaker,
+            content=message.content,
+            said_at=to_micros(timestamp) if timestamp else captured_at + len(added),
+            utc_offset=offset_minutes(timestamp) if timestamp else 0,
+            fingerprint=fingerprint,
+            extra=message.metadata,
+        )
+        store_turn(tx, writer, session, turn)
+        added.append(turn)
+    turns.save_session(tx, session)
+    return added
+
+
+def _fingerprint(message: Message) -> str:
+    return alignment.fingerprint(message.role, message.speaker, message.content, message.timestamp)
+
+
+def _named_apart(message: Message, fingerprint: str, stored: dict[str, str]) -> Message:
+    """An id that comes back with other words was edited, or is another file's. Both texts are kept."""
+    words = fingerprint.partition(":")[0]
+    is_same = stored.get(message.id or "", words).startswith(words)
+    return message if is_same else replace(message, id=f"{message.id}-{words[:6]}")
+
+
+def _goes_on_from_last_turn(
+    tx: Tx, session: StoredSession, conversation: Conversation, stored: list[str], prints: list[str]
+) -> bool:
+    """Nothing marks the end of a text log's last turn, so it may have grown since."""
+    known = alignment.known_turns(stored, prints)
+    first_new = next((place for place in range(len(prints)) if place not in known), len(prints))
+    [last] = turns.turn_range(tx, session.id, session.turn_count - 1)
+    at_the_seam = conversation.messages[max(0, first_new - 1) : first_new + 1]
+    opens_alike = first_new > 0 or len(stored) == 1
+    return opens_alike and any(message.content.startswith(last.content) for message in at_the_seam)
+
+
+def _session_for(tx: Tx, conversation: Conversation, prints: list[str]) -> StoredSession:
+    if conversation.session_id:
+        return turns.find_session(tx, conversation.session_id) or StoredSession(0, conversation.session_id)
+    openings = [alignment.opening(prints[:1]), alignment.opening(prints)]
+    for session in turns.related_sessions(tx, conversation.origin, openings):
+        stored = list(turns.fingerprints(tx, session.id).values())
+        same_origin = bool(conversation.origin) and session.origin == conversation.origin
+        if alignment.continues(stored, prints, same_origin=same_origin) or (
+            same_origin and _goes_on_from_last_turn(tx, session, conversation, stored, prints)
+        ):
+            session.opening = openings[1] if len(stored) < 2 else session.opening
+            return session
+    name = f"{conversation.label}-{digest(*prints)[:10]}"
+    return turns.find_session(tx, name) or StoredSession(
+        0, name, origin=conversation.origin, opening=openings[1]
+    )

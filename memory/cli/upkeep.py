@@ -1,0 +1,226 @@
+"""Commands that look after the store."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from erstwhile.cli import output
+from erstwhile.cli.options import AnyNamespace, EmbeddingModel, Home, Json, Namespace, open_memory
+from erstwhile.cli.output import count, say
+from erstwhile.cli.rendering import show_status
+from erstwhile.core.scope import GLOBAL
+
+if TYPE_CHECKING:
+    from erstwhile.core.models.upkeep import EraseReport, Problem, TransferReport
+
+commands = typer.Typer()
+namespace_commands = typer.Typer(
+    help="Namespaces: clients, projects or other privacy boundaries.", no_args_is_help=True
+)
+config_commands = typer.Typer(help="Show and change settings.")
+commands.add_typer(namespace_commands, name="namespace")
+commands.add_typer(config_commands, name="config")
+Unused = Annotated[
+    str | None, Option("--namespace", "-n", hidden=True)
+]  # Accepted everywhere, for shell aliases.
+
+
+@commands.command()
+def status(namespace: AnyNamespace = None, home: Home = None, as_json: Json = False) -> None:
+    """Show the backlog, errors, rejected facts and tokens used."""
+    with open_memory(home) as memory:
+        output.emit(memory.status(namespace=namespace), as_json, show_status)
+
+
+@namespace_commands.command("list")
+def list_namespaces(namespace: AnyNamespace = None, home: Home = None, as_json: Json = False) -> None:
+    """List the namespaces, with counts."""
+    with open_memory(home) as memory:
+        found = memory.namespaces(namespace=namespace)
+    rows = [(each.name, each.facts, each.notes, each.sessions, each.turns) for each in found]
+    empty = "Nothing is stored yet. Try `erstwhile ingest FILE --namespace NAME`."
+    output.emit(
+        found,
+        as_json,
+        lambda _: output.table(("Namespace", "Facts", "Notes", "Sessions", "Turns"), rows, empty),
+    )
+
+
+@commands.command()
+def reindex(
+    namespace: AnyNamespace = None,
+    embedding_model: EmbeddingModel = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Embed everything afresh, as after changing the embedding model."""
+    with open_memory(home, embedding_model=embedding_model) as memory, output.progress() as progress:
+        report = memory.reindex(namespace=namespace, on_progress=progress)
+    output.emit(report, as_json, lambda _: say(f"Embedded {count(report.embedded, 'passage')}."))
+    output.finish(report.errors)
+
+
+@commands.command()
+def doctor(
+    fix: Annotated[bool, Option("--fix", help="Repair what can be repaired.")] = False,
+    namespace: AnyNamespace = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Check the database, version chains, quotes and both indexes."""
+
+    def show(problems: list["Problem"]) -> None:
+        for problem in problems:
+            say(
+                f"{'Fixed' if problem.fixed else 'Problem'} ({problem.check}): {problem.message}",
+                "green" if problem.fixed else "red",
+            )
+        if not problems:
+            say("The database, version chains, quotes and both indexes are sound.", "green")
+        elif not fix:
+            output.note("`erstwhile doctor --fix` repairs what it can.")
+
+    with open_memory(home) as memory:
+        found = memory.doctor(namespace=namespace, fix=fix)
+        if not found:
+            output.note_if_unknown(memory, namespace)
+    output.emit(found, as_json, show)
+    raise typer.Exit(int(not all(problem.fixed for problem in found)))
+
+
+@commands.command()
+def erase(
+    namespace: Namespace = None,
+    session_id: Annotated[str | None, Option("--session-id", "--session", help="Only this session.")] = None,
+    slug: Annotated[str | None, Option("--slug", "--page", help="Only this page.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Remove a namespace, session or page for good."""
+
+    def describe(report: "EraseReport") -> str:
+        counts = _counts(report, "session", "turn", "page", "version")
+        redacted = f", and words in {count(report.redacted_turns, 'turn')}" if report.redacted_turns else ""
+        return f"{counts}{redacted} from {namespace or GLOBAL}"
+
+    with open_memory(home) as memory:
+        if not (yes or dry_run):
+            plan = memory.erase(namespace=namespace, session_id=session_id, slug=slug, dry_run=True)
+            typer.confirm(f"Erase {describe(plan)}? It can't be undone.", abort=True, err=True)
+        report = memory.erase(namespace=namespace, session_id=session_id, slug=slug, dry_run=dry_run)
+    output.emit(
+        report, as_json, lambda _: say(f"{'Would erase' if dry_run else 'Erased'} {describe(report)}.")
+    )
+
+
+def _counts(report: "EraseReport | TransferReport", *nouns: str) -> str:
+    numbers = {noun: getattr(report, f"{noun}s") for noun in nouns}
+    return ", ".join(count(number, noun) for noun, number in numbers.items() if number) or "nothing"
+
+
+def _transferred(verb: str, report: "TransferReport") -> str:
+    return f"{verb} {_counts(report, 'turn', 'page', 'version')} in {count(report.namespaces, 'namespace')}."
+
+
+@commands.command()
+def export(
+    target: Annotated[
+        Path, Argument(help="A file, or with --markdown a new folder; - is standard output.")
+    ] = Path("-"),
+    namespace: Namespace = None,
+    all_namespaces: Annotated[bool, Option("--all", "--all-namespaces", help="The whole store.")] = False,
+    markdown: Annotated[bool, Option("--markdown", help="Write a vault that Obsidian opens.")] = False,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Write a namespace or the whole store as JSON Lines, with history and sources."""
+    with open_memory(home) as memory:
+        if (
+            namespace is None
+            and not all_namespaces
+            and any(each.name != GLOBAL for each in memory.namespaces())
+        ):
+            raise typer.BadParameter(
+                f"Say what to export: --namespace NAME (or {GLOBAL}), or --all for the whole store."
+            )
+        if (to_stdout := str(target) == "-") and (reconfigure := getattr(sys.stdout, "reconfigure", None)):
+            reconfigure(encoding="utf-8")
+        report = memory.export(
+            sys.stdout if to_stdout else target,
+            namespace=namespace,
+            all_namespaces=all_namespaces,
+            markdown=markdown,
+        )
+    output.emit(report, as_json and not to_stdout, lambda _: output.note(_transferred("Exported", report)))
+
+
+@commands.command("import")
+def import_(
+    source: Annotated[Path, Argument(help="An export, or mem0's memories as JSON; - reads standard input.")],
+    namespace: Annotated[
+        str | None, Option("--namespace", "-n", help="Renames a lone namespace, or picks one.")
+    ] = None,
+    home: Home = None,
+    as_json: Json = False,
+) -> None:
+    """Read an export. It goes in whole or not at all."""
+    with open_memory(home) as memory, output.progress() as progress:
+        report = memory.import_(
+            sys.stdin.buffer if str(source) == "-" else source, namespace=namespace, on_progress=progress
+        )
+    output.emit(report, as_json, lambda _: say(_transferred("Imported", report)))
+
+
+@config_commands.callback(invoke_without_command=True)
+def config(
+    context: typer.Context, home: Home = None, as_json: Json = False, namespace: Unused = None
+) -> None:
+    if context.invoked_subcommand is None:
+        list_settings(home, as_json)
+    elif home:
+        raise typer.BadParameter(f"Put --home after '{context.invoked_subcommand}'.")
+
+
+@config_commands.command("list")
+def list_settings(home: Home = None, as_json: Json = False, namespace: Unused = None) -> None:
+    """Show every setting in force."""
+    from erstwhile.core.settings import find_home, load_settings
+
+    shown = {"home": str(find_home(home))} | load_settings(find_home(home), {}).shown()
+    output.emit(shown, as_json, lambda _: output.table(("Setting", "Value"), list(shown.items()), ""))
+
+
+@config_commands.command("get")
+def get_setting(key: str, home: Home = None, as_json: Json = False, namespace: Unused = None) -> None:
+    """Show one setting."""
+    from erstwhile.core.settings import check_setting_name, find_home, load_settings
+
+    check_setting_name(key)
+    output.emit(
+        load_settings(find_home(home), {}).shown()[key],
+        as_json,
+        lambda value: say("" if value is None else str(value)),
+    )
+
+
+@config_commands.command("set")
+def set_setting(key: str, value: str, home: Home = None, namespace: Unused = None) -> None:
+    """Save a setting, for every namespace, in the data folder's config.toml."""
+    from erstwhile.core.settings import find_home, save_setting
+
+    save_setting(find_home(home), key, value)
+    output.note(f"Saved {key}." + " Run `erstwhile reindex` to use it." * (key == "embedding_model"))
+
+
+@config_commands.command("unset")
+def unset_setting(key: str, home: Home = None, namespace: Unused = None) -> None:
+    """Return a setting to its default."""
+    from erstwhile.core.settings import find_home, save_setting
+
+    save_setting(find_home(home), key, None)
+    output.note(f"Removed {key}.")

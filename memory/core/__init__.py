@@ -1,0 +1,1 @@
+"""What every part shares: errors, limits, namespaces, times, settings, results and cleaning."""

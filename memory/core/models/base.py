@@ -1,0 +1,20 @@
+"""The base of every result, and the enumerations that results share."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Kind = Literal["decision", "preference", "fact", "action_item"]
+
+
+ChunkBy = Literal["heading", "paragraph", "size"]
+
+
+HitType = Literal["fact", "note", "turn"]
+
+
+VersionStatus = Literal["current", "superseded", "retracted"]
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # Most commands use few models; start-up pays for none.

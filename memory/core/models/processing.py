@@ -1,0 +1,64 @@
+"""Reports on extraction and its queue."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import Field
+
+from erstwhile.core.models.base import Result
+
+
+class ProcessReport(Result):
+    """What one run of extraction and indexing did. Failed work stays queued."""
+
+    windows: int = 0
+    facts: int = 0
+    superseded: int = 0
+    duplicates: int = 0
+    conflicts: int = 0
+    rejected: int = 0
+    failed: int = 0
+    embedded: int = 0
+    calls: int = 0
+    tokens: int = 0
+    errors: list[str] = []
+
+
+class Failure(Result):
+    """A window whose extraction failed. Background workers leave those that are set aside."""
+
+    namespace: str | None
+    session_id: str
+    turns: int
+    attempts: int
+    error: str
+    set_aside: bool
+
+
+class Status(Result):
+    extractor: str
+    embedding_model: str
+    sessions: int
+    turns: int
+    facts: int
+    notes: int
+    conflicts: int
+    pending: int = Field(description="Turns whose facts are still to be extracted.")
+    overdue_seconds: float = Field(description="How long the oldest due work has waited.")
+    unembedded: int = Field(description="Passages that only keywords can find so far.")
+    failed: int
+    failures: list[Failure]
+    rejected: int
+    rejected_by_reason: dict[str, int]
+    calls: int
+    tokens: int
+    warnings: list[str]
+
+
+class Progress(Result):
+    stage: Literal["reading", "extracting", "embedding"]
+    done: int
+    total: int
+
+
+OnProgress = Callable[[Progress], None]

@@ -1,0 +1,1 @@
+"""From queued turns to stored facts: windows, quote checks, candidates and verdicts."""

@@ -1,0 +1,71 @@
+"""Holds this process's leases on jobs, and frees those of processes that have died."""
+
+import os
+import secrets
+import socket
+import threading
+from contextlib import suppress
+
+from erstwhile.core.errors import StorageError
+from erstwhile.core.times import SECOND
+from erstwhile.store import jobs
+from erstwhile.store.database import Database
+from erstwhile.store.jobs import Job, Wanted
+
+
+class Leases:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._held: set[str] = set()
+        self._closed = threading.Event()
+
+    def __enter__(self) -> "Leases":
+        threading.Thread(target=self._keep_alive, daemon=True, name="erstwhile-leases").start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        with suppress(StorageError):  # They run out by themselves.
+            self._release(list(self._held))
+
+    def take(self, wanted: Wanted) -> Job | None:
+        lease = f"{socket.gethostname()} {os.getpid()} {secrets.token_hex(8)}"
+        self._held.add(lease)
+        with self._database.transaction(write=True) as connection:
+            job = jobs.lease_next(connection, wanted, lease)
+        if job is None:
+            self._held.discard(lease)
+        return job
+
+    def done(self, job: Job, *, release: bool) -> None:
+        if release:
+            self._release([job.lease])
+        self._held.discard(job.lease)
+
+    def free_abandoned(self) -> bool:
+        """Returns whether there were any leases. Freeing a live one would waste a call but corrupt nothing."""
+        with self._database.transaction() as connection:
+            live = jobs.live_leases(connection)
+        self._release([lease for lease in live if _holder_has_died(lease)])
+        return bool(live)
+
+    def _release(self, leases: list[str]) -> None:
+        for lease in leases:
+            with self._database.transaction(write=True) as connection:
+                jobs.release(connection, lease)
+
+    def _keep_alive(self) -> None:
+        while not self._closed.wait(jobs.LEASE / SECOND / 4):
+            with suppress(StorageError), self._database.transaction(write=True) as connection:
+                jobs.renew(connection, list(self._held))
+
+
+def _holder_has_died(lease: str) -> bool:
+    host, process, _ = lease.rsplit(" ", 2)
+    if os.name != "posix" or host != socket.gethostname():
+        return False
+    try:
+        os.kill(int(process), 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False

@@ -1,0 +1,53 @@
+"""Turning captured conversations into facts."""
+
+import threading
+
+from erstwhile.core.models.processing import OnProgress, ProcessReport
+from erstwhile.core.scope import Scope
+from erstwhile.core.times import now
+from erstwhile.facade.base import Base, one_or_all
+from erstwhile.store.jobs import Wanted
+
+
+class Processing(Base):
+    def process(
+        self,
+        *,
+        namespace: str | None = None,
+        again: bool = False,
+        session_id: str | None = None,
+        retry_set_aside: bool = True,
+        on_progress: OnProgress | None = None,
+    ) -> ProcessReport:
+        """Runs all pending extraction and indexing, due or not, and retries what failed or was set aside.
+
+        `again` first queues stored turns, or those of one session, for the model now in use.
+        """
+        from erstwhile.extraction.pipeline import queue_again
+
+        scope = Scope.of(namespace) if session_id else one_or_all(namespace)
+        for space in self._services.database.spaces(scope) if again else ():
+            with self._services.database.writing(Scope(space.name), create=False) as tx:
+                queue_again(tx, session_id)
+        return self._run(Wanted(now(), scope, with_set_aside=retry_set_aside), on_progress)
+
+    def work(self, stop: threading.Event, *, namespace: str | None = None) -> None:
+        """Extracts and indexes whatever falls due, until `stop` is set. Run it in a thread of its own."""
+        from erstwhile.extraction.background import repeat
+
+        scope = one_or_all(namespace)
+
+        def step() -> list[str]:
+            self._finish_erasures()
+            return self._run(Wanted(now(), scope, only_due=True, with_set_aside=False), None, stop).errors
+
+        repeat(step, stop)
+
+    def _run(
+        self, wanted: Wanted, on_progress: OnProgress | None, stop: threading.Event | None = None
+    ) -> ProcessReport:
+        from erstwhile.extraction.worker import Run
+
+        return Run(
+            self._services.pipeline, wanted, self._services.settings.concurrency, on_progress, stop
+        ).everything()

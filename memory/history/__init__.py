@@ -1,0 +1,1 @@
+"""Version chains, validity, edits by hand, and the outdated words in turns."""

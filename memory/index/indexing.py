@@ -1,0 +1,93 @@
+"""Decides what is indexed for a turn, a fact and a note, and stores those passages."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from erstwhile.language.chunks import split_text
+from erstwhile.language.markdown import Note, parse_note, plain_text
+from erstwhile.language.terms import terms
+from erstwhile.store import turns
+from erstwhile.store.pages import Cite, Version
+from erstwhile.store.passages import Draft, Flag, Owner, Type, Writer
+from erstwhile.store.turns import StoredSession, StoredTurn
+
+
+def is_spoken(turn: StoredTurn) -> bool:
+    """System and tool text is stored if a caller adds it, but is never searched or quoted."""
+    return turn.role in ("user", "assistant") and bool(turn.content.strip())
+
+
+def index_turn(writer: Writer, session: StoredSession, turn: StoredTurn) -> None:
+    if not is_spoken(turn):
+        return
+    owner = Owner(
+        Type.TURN,
+        turn.id,
+        turn.said_at,
+        link=session.last_passage,
+        session_id=session.id,
+        speaker=turn.speaker,
+    )
+    role = Flag.ASSISTANT if turn.role == "assistant" else 0
+    drafts = (_spoken(text, turn.speaker, role) for _, text in split_text(turn.content))
+    session.last_passage = writer.add(owner, drafts)
+
+
+def index_version(writer: Writer, version: Version, cites: Sequence[Cite], note: Note | None = None) -> None:
+    """`note` saves parsing a note again."""
+    cited = turns.turns_by_id(writer.tx, [cite.turn_id for cite in cites if cite.turn_id]).values()
+    source = max(cited, key=lambda turn: (turn.role == "user", turn.position), default=None)
+    owner = Owner(
+        type=Type.FACT if version.type == "fact" else Type.NOTE,
+        id=version.id,
+        valid_from=version.valid_from,
+        status=version.status,
+        valid_to=version.valid_to,
+        link=source.first_passage if source else None,
+        session_id=source.session_id if source else 0,
+        speaker=source.speaker if source else None,
+    )
+    if version.type == "fact":
+        writer.add(owner, _fact_drafts(version, owner.speaker, cites))
+    else:
+        writer.add(
+            owner, _note_drafts(version, note or parse_note(version.content, version.details["chunk_by"]))
+        )
+
+
+def as_spoken(text: str, speaker: str | None) -> str:
+    """What is embedded for something said: "I" means nothing without the speaker."""
+    return f"{speaker}: {text}" if speaker and speaker not in text else text
+
+
+def _spoken(text: str, speaker: str | None, flags: int = 0, also: str = "") -> Draft:
+    found = terms(text)
+    flags |= Flag.QUESTION if text.rstrip().endswith(("?", "？")) else 0
+    counts = dict.fromkeys(terms(f"{also} {speaker or ''}"), 1) | Counter(found)
+    return Draft(text, counts, len(found), as_spoken(text, speaker), flags=flags)
+
+
+def _fact_drafts(fact: Version, speaker: str | None, cites: Sequence[Cite]) -> Iterator[Draft]:
+    # A page's name finds its later versions too: "pricing" finds "Change of plan: $55 a seat".
+    name = (
+        fact.slug.rpartition("/")[2].rstrip("-0123456789")
+        if not fact.details.get("lifted") or fact.number > 1
+        else ""
+    )
+    kind = fact.kind if fact.kind != "fact" else ""
+    also = f"{name} {kind} {'decided' if kind == 'decision' else ''} {fact.rationale or ''}"
+    also += "".join(f" {cite.quote}" for cite in cites[:3] if cite.turn_id)
+    return (_spoken(text, speaker, also=also) for _, text in split_text(fact.content))
+
+
+def _note_drafts(version: Version, note: Note) -> Iterator[Draft]:
+    names = list(dict.fromkeys([version.title, version.slug.rpartition("/")[2], *note.aliases]))
+    about = " ".join([version.slug.rpartition("/")[0], *note.tags, note.description or ""])
+    found = terms(" ".join([*names, about]))
+    overview = f"{'. '.join(names)}. {note.description or plain_text(version.details['summary'])}"
+    yield Draft("\n".join(names), Counter(found), len(found), overview, flags=Flag.NAMES)
+    for chunk in note.chunks:
+        heading = " > ".join(chunk.headings)
+        found = terms(chunk.text) + terms(heading)
+        seen = f"{' > '.join([version.title, *chunk.headings])}: {plain_text(chunk.text)}"
+        yield Draft(chunk.text, Counter(found), len(found), seen, heading, chunk.line)

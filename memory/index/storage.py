@@ -1,0 +1,50 @@
+"""One open store with its indexes. Each index is built, and imported, when first needed."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from erstwhile.core.settings import Settings, make_home
+from erstwhile.store.database import Database
+
+if TYPE_CHECKING:
+    from erstwhile.index.passage_cache import Mirrors
+    from erstwhile.index.vector_index import VectorIndex
+
+T = TypeVar("T")
+
+
+class Storage:
+    def __init__(self, home: Path, settings: Settings) -> None:
+        if not (settings.database_url and settings.chroma_url):
+            make_home(home)
+        self.home, self.settings = home, settings
+        self.database = Database(settings.database_url, home)
+        self._parts: dict[str, Any] = {}
+        self._lock = threading.RLock()
+
+    def close(self) -> None:
+        if "index" in self._parts:
+            self.index.close()
+        self._parts.pop("mirrors", None)
+        self.database.close()
+
+    def _once(self, name: str, build: Callable[[], T]) -> T:
+        with self._lock:
+            if name not in self._parts:
+                self._parts[name] = build()
+            part: T = self._parts[name]
+            return part
+
+    @property
+    def mirrors(self) -> "Mirrors":
+        from erstwhile.index.passage_cache import Mirrors
+
+        return self._once("mirrors", lambda: Mirrors(self.database))
+
+    @property
+    def index(self) -> "VectorIndex":
+        from erstwhile.index.vector_index import VectorIndex
+
+        return self._once("index", lambda: VectorIndex(self.database, self.settings, self.home))

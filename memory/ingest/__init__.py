@@ -1,1 +1,0 @@
-"""The write path: capture, the extraction queue, version chains and notes."""

@@ -1,0 +1,1 @@
+"""The client for chat models, used by extraction and by ask."""

@@ -1,0 +1,1 @@
+"""Storing Markdown notes, and keeping them in sync with their folders."""
