@@ -18,8 +18,10 @@ def test_a_typo_is_retracted_and_a_move_supersedes(local):
     say(local, "Typo, I meant Perth.", "2026-01-01T10:01", session="call")
     say(local, "I moved to Oslo.", "2026-06-01")
     versions = local.list_pages(include_superseded=True)
-    standing = {city: v.status for v in versions for city in ("Porto", "Perth", "Oslo") if city in v.content}
-    assert standing == {"Porto": "retracted", "Perth": "superseded", "Oslo": "current"}
+    status_fields = {
+        city: v.status for v in versions for city in ("Porto", "Perth", "Oslo") if city in v.content
+    }
+    assert status_fields == {"Porto": "retracted", "Perth": "superseded", "Oslo": "current"}
 
 
 @pytest.mark.parametrize(

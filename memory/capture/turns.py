@@ -59,7 +59,7 @@ def capture_conversation(tx: Tx, writer: Writer, conversation: Conversation) -> 
 def store_turn(tx: Tx, writer: Writer, session: StoredSession, turn: StoredTurn) -> None:
     """Puts the turn at the end of the session. The caller saves the session."""
     turn.session_id, turn.session_name, turn.position = session.id, session.name, session.turn_count
-    turn.first_passage = tx.space.passage_count if is_spoken(turn) else None
+    turn.first_passage = tx.namespace.passage_count if is_spoken(turn) else None
     turns.add_turn(tx, turn)
     index_turn(writer, session, turn)
     session.turn_count += 1

@@ -10,7 +10,7 @@ from erstwhile.core.text import shorten, storable
 from erstwhile.extraction.candidates import Gathered
 from erstwhile.extraction.quotes import Grounded, numbers_in, support
 from erstwhile.extractors.protocol import Verdict
-from erstwhile.history.version_chains import MANUAL, Claim, Ledger, fact_digest, marks
+from erstwhile.history.version_chains import MANUAL, Claim, VersionChains, fact_digest, marks
 from erstwhile.store import pages
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import Cite, Ending, Version
@@ -19,7 +19,7 @@ _RESEMBLANCE = 0.5
 
 
 @dataclass
-class Outcome:
+class WindowResult:
     counts: Counter[str] = field(default_factory=Counter)
     rejected: Counter[str] = field(default_factory=Counter)
 
@@ -31,29 +31,35 @@ def targets_have_changed(tx: Tx, gathered: Gathered, verdicts: Mapping[int, Verd
 
 
 class Applier:
-    def __init__(self, tx: Tx, extractor: str, outcome: Outcome) -> None:
-        self._tx, self._ledger, self._extractor, self._outcome = tx, Ledger(tx), extractor, outcome
+    def __init__(self, tx: Tx, extractor: str, outcome: WindowResult) -> None:
+        self._tx, self._chains, self._extractor, self._outcome = tx, VersionChains(tx), extractor, outcome
 
     def apply(
         self,
         facts: Sequence[Grounded],
-        twins: Sequence[Version | None],
+        earlier_versions: Sequence[Version | None],
         known: Sequence[Version],
         verdicts: Mapping[int, Verdict],
     ) -> None:
         version_ids = {number: version.id for number, version in enumerate(known, 1)}
-        for number, (fact, twin) in enumerate(zip(facts, twins, strict=True), len(known) + 1):
+        for number, (fact, earlier_version) in enumerate(
+            zip(facts, earlier_versions, strict=True), len(known) + 1
+        ):
             verdict = verdicts.get(number, Verdict())
             ids = list(
                 dict.fromkeys(version_ids[target] for target in verdict.targets if target in version_ids)
             )
-            fresh = pages.versions_by_id(self._tx, [*ids, twin.id] if twin else ids)
-            targets = [fresh[version_id] for version_id in ids if not twin or version_id != twin.id]
+            fresh = pages.versions_by_id(self._tx, [*ids, earlier_version.id] if earlier_version else ids)
+            targets = [
+                fresh[version_id]
+                for version_id in ids
+                if not earlier_version or version_id != earlier_version.id
+            ]
             if verdict.relation != "duplicate":
                 targets = [target for target in targets if not self._was_replaced_in(fact.turn.id, target)]
             claim = self._claim(fact, verdict, targets)
-            if twin:
-                version = self._revise(fresh[twin.id], claim, verdict, targets)
+            if earlier_version:
+                version = self._revise(fresh[earlier_version.id], claim, verdict, targets)
             else:
                 version = self._place(fact, claim, verdict, targets)
             version_ids[number] = version.id
@@ -65,7 +71,7 @@ class Applier:
             relation = "conflicts"
         if same or relation == "duplicate":
             repeated = same or targets[0]
-            version = self._ledger.confirm(repeated, claim)
+            version = self._chains.confirm(repeated, claim)
             self._outcome.counts.update(
                 ["duplicates"] if version.id == repeated.id else ["facts", "superseded"]
             )
@@ -73,25 +79,31 @@ class Applier:
             version = self._replace(targets[0], claim, is_correction=relation == "corrects")
         else:
             slug = pages.free_slug(self._tx, slug_for(fact.proposed.kind, fact.proposed.topic))
-            version = self._ledger.start_page(slug, claim)
+            version = self._chains.start_page(slug, claim)
             self._outcome.counts["facts"] += 1
         self._relate(version, claim, replace(verdict, relation=relation), targets)
         return version
 
-    def _revise(self, twin: Version, claim: Claim, verdict: Verdict, targets: list[Version]) -> Version:
+    def _revise(
+        self, earlier_version: Version, claim: Claim, verdict: Verdict, targets: list[Version]
+    ) -> Version:
         """A fact extracted again keeps its page. Another extractor may reword it, or link it to an older one."""
-        is_another = twin.extractor != self._extractor and self._extractor != "builtin"
-        if twin.status != "current" or not is_another:
+        is_another = earlier_version.extractor != self._extractor and self._extractor != "builtin"
+        if earlier_version.status != "current" or not is_another:
             self._outcome.counts["duplicates"] += 1
-            return twin
-        version = twin
-        if claim.version.digest == twin.digest:
+            return earlier_version
+        version = earlier_version
+        if claim.version.digest == earlier_version.digest:
             self._outcome.counts["duplicates"] += 1
         else:
             quoted = {cite.turn_id for cite in claim.cites}
-            others = [cite for cite in pages.cites_of(self._tx, [twin.id]) if cite.turn_id not in quoted]
+            others = [
+                cite for cite in pages.cites_of(self._tx, [earlier_version.id]) if cite.turn_id not in quoted
+            ]
             reworded = replace(claim.version, reason=f"extracted again by {self._extractor}")
-            version = self._ledger.correct(twin, Claim(reworded, [*claim.cites, *others]), "relocated")
+            version = self._chains.correct(
+                earlier_version, Claim(reworded, [*claim.cites, *others]), "relocated"
+            )
             self._outcome.counts["facts"] += 1
         if verdict.relation != "duplicate":
             self._relate(version, claim, verdict, [t for t in targets if not self._was_edited(t)])
@@ -102,8 +114,8 @@ class Applier:
         if claim.version.kind == "fact" and claim.version.details.get("lifted"):
             claim = replace(claim, version=replace(claim.version, kind=target.kind))
         if is_correction and claim.said_at >= self._last_said(target):
-            return self._ledger.correct(target, claim)
-        return self._ledger.extend(target.slug, claim)
+            return self._chains.correct(target, claim)
+        return self._chains.extend(target.slug, claim)
 
     def _relate(self, version: Version, claim: Claim, verdict: Verdict, targets: list[Version]) -> None:
         """Deals with the targets on other pages."""
@@ -112,7 +124,7 @@ class Applier:
                 continue
             if verdict.relation in ("supersedes", "corrects") and claim.said_at >= self._last_said(target):
                 ending: Ending = "corrected" if verdict.relation == "corrects" else "replaced"
-                self._ledger.end(target, ending, claim.said_at, by=version)
+                self._chains.end(target, ending, claim.said_at, by=version)
                 self._outcome.counts["superseded"] += 1
             elif verdict.relation not in ("new", "duplicate"):
                 pages.remove_conflict(self._tx, target.id, version.id)

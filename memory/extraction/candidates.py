@@ -15,11 +15,11 @@ from erstwhile.extractors.protocol import Comparison, Statement
 from erstwhile.index import bm25
 from erstwhile.index.embedders import Floats
 from erstwhile.index.indexing import as_spoken
-from erstwhile.index.passage_cache import Mask, Mirror
+from erstwhile.index.passage_cache import Mask, PassageCache
 from erstwhile.index.vector_index import VectorIndex, best
 from erstwhile.language.terms import terms
 from erstwhile.store import pages, turns
-from erstwhile.store.database import Space, Tx
+from erstwhile.store.database import NamespaceState, Tx
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type
 
@@ -39,31 +39,34 @@ class Gathered:
     newest_version_id: int
 
 
-def embed_facts(index: VectorIndex, space: Space, facts: Sequence[Grounded]) -> Floats | None:
+def embed_facts(index: VectorIndex, state: NamespaceState, facts: Sequence[Grounded]) -> Floats | None:
     """Without the embedding model, keywords alone find the candidates."""
     with suppress(ModelError):
-        return index.embed(space, [as_spoken(fact.proposed.text, fact.turn.speaker) for fact in facts])
+        return index.embed(state, [as_spoken(fact.proposed.text, fact.turn.speaker) for fact in facts])
     return None
 
 
 def gather(
-    mirror: Mirror,
+    cache: PassageCache,
     index: VectorIndex,
     facts: Sequence[Grounded],
     vectors: Floats | None,
-    twins: Sequence[Version | None],
+    earlier_versions: Sequence[Version | None],
 ) -> Gathered:
-    tx = mirror.tx
-    allowed = (mirror.type == Type.FACT) & (mirror.status == 0)
-    allowed[allowed] = ~np.isin(mirror.owner_id[allowed], [twin.id for twin in twins if twin])
-    by_meaning = _by_meaning(mirror, index, vectors, allowed) if vectors is not None else []
+    tx = cache.tx
+    allowed = (cache.type == Type.FACT) & (cache.status == 0)
+    allowed[allowed] = ~np.isin(
+        cache.owner_id[allowed],
+        [earlier_version.id for earlier_version in earlier_versions if earlier_version],
+    )
+    by_meaning = _by_meaning(cache, index, vectors, allowed) if vectors is not None else []
     found = [
-        _interleaved(_by_topic(tx, fact), _by_words(mirror, fact, allowed), similar or [])
-        + (_said_just_before(mirror, fact, allowed) if fact.proposed.refers_back else [])
+        _interleaved(_by_topic(tx, fact), _by_words(cache, fact, allowed), similar or [])
+        + (_said_just_before(cache, fact, allowed) if fact.proposed.refers_back else [])
         for fact, similar in zip_longest(facts, by_meaning)
     ]
     versions = pages.versions_by_id(tx, {version_id for ids in found for version_id in ids})
-    known = [version for _, version in sorted(versions.items()) if version not in twins]
+    known = [version for _, version in sorted(versions.items()) if version not in earlier_versions]
     statements = dict(zip((version.id for version in known), _known_statements(tx, known), strict=True))
     new = [_new_statement(len(known) + place + 1, fact) for place, fact in enumerate(facts)]
     comparisons = []
@@ -78,7 +81,7 @@ def gather(
 
 def may_relate(
     index: VectorIndex,
-    space: Space,
+    state: NamespaceState,
     facts: Sequence[Grounded],
     vectors: Floats | None,
     arrivals: list[Version],
@@ -88,7 +91,7 @@ def may_relate(
         return True
     if vectors is None or not arrivals:
         return False
-    theirs = index.embed(space, [version.content for version in arrivals[-_MOST_ARRIVALS:]])
+    theirs = index.embed(state, [version.content for version in arrivals[-_MOST_ARRIVALS:]])
     return bool((vectors @ theirs.T).max() >= _LEAST_SIMILARITY)
 
 
@@ -110,37 +113,33 @@ def _by_topic(tx: Tx, fact: Grounded) -> list[int]:
     return [version.id for version in chain if version.status == "current" and version.type == "fact"]
 
 
-def _by_words(mirror: Mirror, fact: Grounded, allowed: Mask) -> list[int]:
+def _by_words(cache: PassageCache, fact: Grounded, allowed: Mask) -> list[int]:
     if not allowed.any():
         return []
     words = set(terms(f"{fact.proposed.text} {fact.proposed.topic} {fact.proposed.context}")) - {"user"}
-    scores = bm25.match(mirror, [{word: 1.0} for word in sorted(words)[:200]]).passage
+    scores = bm25.match(cache, [{word: 1.0} for word in sorted(words)[:200]]).passage
     matching = np.flatnonzero(allowed & (scores > 0))
     top = matching[best(scores[matching], _PER_FACT)]
-    return [int(owner) for owner in mirror.owner_id[top[np.argsort(-scores[top])]]]
+    return [int(owner) for owner in cache.owner_id[top[np.argsort(-scores[top])]]]
 
 
-def _by_meaning(mirror: Mirror, index: VectorIndex, vectors: Floats, allowed: Mask) -> list[list[int]]:
+def _by_meaning(cache: PassageCache, index: VectorIndex, vectors: Floats, allowed: Mask) -> list[list[int]]:
     try:
-        seqs = index.nearest(mirror, vectors, allowed, _PER_FACT)
-        similarities = mirror.similarities(seqs, vectors).T
+        seqs = index.nearest(cache, vectors, allowed, _PER_FACT)
+        similarities = cache.similarities(seqs, vectors).T
     except StorageError:
         return []
     return [
-        [
-            int(mirror.owner_id[seqs[at]])
-            for at in np.argsort(-row)[:_PER_FACT]
-            if row[at] >= _LEAST_SIMILARITY
-        ]
+        [int(cache.owner_id[seqs[at]]) for at in np.argsort(-row)[:_PER_FACT] if row[at] >= _LEAST_SIMILARITY]
         for row in similarities
     ]
 
 
-def _said_just_before(mirror: Mirror, fact: Grounded, allowed: Mask) -> list[int]:
-    earlier = np.flatnonzero(allowed & (mirror.valid_from <= fact.turn.said_at))
+def _said_just_before(cache: PassageCache, fact: Grounded, allowed: Mask) -> list[int]:
+    earlier = np.flatnonzero(allowed & (cache.valid_from <= fact.turn.said_at))
     return [
         int(owner)
-        for owner in mirror.owner_id[earlier[np.argsort(mirror.valid_from[earlier], kind="stable")[-3:]]]
+        for owner in cache.owner_id[earlier[np.argsort(cache.valid_from[earlier], kind="stable")[-3:]]]
     ]
 
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from erstwhile.core.errors import ModelError
 from erstwhile.extraction import candidates, windows
-from erstwhile.extraction.applying import Applier, Outcome, targets_have_changed
+from erstwhile.extraction.applying import Applier, WindowResult, targets_have_changed
 from erstwhile.extraction.quotes import Grounded, ground
-from erstwhile.extraction.reextraction import pair_with_twins
+from erstwhile.extraction.reextraction import pair_with_earlier_versions
 from erstwhile.extractors.protocol import Extractor, Verdict
 from erstwhile.history.version_chains import fact_digest
 from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Mirrors
+from erstwhile.index.passage_cache import PassageCaches
 from erstwhile.index.vector_index import VectorIndex
 from erstwhile.llm.meter import Meter
 from erstwhile.store import jobs, pages, turns
-from erstwhile.store.database import Database, Space, Tx
+from erstwhile.store.database import Database, NamespaceState, Tx
 from erstwhile.store.jobs import Job
 from erstwhile.store.turns import StoredTurn
 
@@ -28,7 +28,7 @@ class Task:
     """A job cut to one window, with the turns before it."""
 
     job: Job
-    space: Space
+    namespace: NamespaceState
     turns: list[StoredTurn]
     first_new: int
 
@@ -36,7 +36,7 @@ class Task:
 @dataclass(frozen=True)
 class Pipeline:
     database: Database
-    mirrors: Mirrors
+    caches: PassageCaches
     index: VectorIndex
     extractor: Extractor
     window_tokens: int
@@ -44,13 +44,16 @@ class Pipeline:
     def prepare(self, job: Job) -> Task:
         with self.database.reading(job.scope) as tx:
             stop = min(job.stop, job.start + windows.MOST_TURNS + 1)
-            near, space = turns.turn_range(tx, job.session_id, job.start - windows.LOOK_BACK, stop), tx.space
+            near, state = (
+                turns.turn_range(tx, job.session_id, job.start - windows.LOOK_BACK, stop),
+                tx.namespace,
+            )
         first_new = sum(turn.position < job.start for turn in near)
         end = first_new + windows.turns_that_fit(near[first_new:], self.window_tokens)
         if end < len(near):
             with self.database.writing(job.scope, create=False) as tx:
                 job = jobs.split(tx, job, near[end])
-        return Task(job, space, near[:end], first_new)
+        return Task(job, state, near[:end], first_new)
 
     def extract(self, task: Task, meter: Meter) -> tuple[list[Grounded], Counter[str]]:
         window = windows.make_window(task.turns, task.first_new)
@@ -59,24 +62,24 @@ class Pipeline:
 
     def store(
         self, task: Task, grounded: list[Grounded], rejected: Counter[str], meter: Meter
-    ) -> Outcome | None:
+    ) -> WindowResult | None:
         """None if the job must be done again: its lease was lost, or its turns may have been erased."""
         scope = task.job.scope
         for recheck in range(_MOST_RECHECKS + 1):
             with self.database.reading(scope) as tx:
-                if tx.space.epoch != task.space.epoch:
+                if tx.namespace.epoch != task.namespace.epoch:
                     return None
-                facts, twins, settled = pair_with_twins(tx, grounded)
+                facts, earlier_versions, settled = pair_with_earlier_versions(tx, grounded)
             gathered, vectors = candidates.Gathered([], [], 0), None
             if facts:
                 with suppress(ModelError):
                     self.index.embed_pending(scope)
-                vectors = candidates.embed_facts(self.index, task.space, facts)
-                with self.mirrors.reading(scope) as mirror:
-                    gathered = candidates.gather(mirror, self.index, facts, vectors, twins)
+                vectors = candidates.embed_facts(self.index, task.namespace, facts)
+                with self.caches.reading(scope) as cache:
+                    gathered = candidates.gather(cache, self.index, facts, vectors, earlier_versions)
             verdicts = self.extractor.reconcile(gathered.comparisons, meter) if gathered.comparisons else {}
             with self.database.writing(scope, create=False) as tx:
-                if tx.space.epoch != task.space.epoch:
+                if tx.namespace.epoch != task.namespace.epoch:
                     return None
                 if (
                     facts
@@ -86,9 +89,11 @@ class Pipeline:
                     continue
                 if not jobs.finish(tx, task.job):
                     return None
-                outcome = Outcome(Counter(windows=1, duplicates=settled), Counter(rejected))
-                Applier(tx, self.extractor.name, outcome).apply(facts, twins, gathered.known, verdicts)
-                tx.space.rejections = dict(Counter(tx.space.rejections) + outcome.rejected)
+                outcome = WindowResult(Counter(windows=1, duplicates=settled), Counter(rejected))
+                Applier(tx, self.extractor.name, outcome).apply(
+                    facts, earlier_versions, gathered.known, verdicts
+                )
+                tx.namespace.rejections = dict(Counter(tx.namespace.rejections) + outcome.rejected)
                 record_usage(tx, meter)
                 return outcome
         return None
@@ -108,7 +113,7 @@ class Pipeline:
         arrivals = [v for v in pages.facts_since(tx, gathered.newest_version_id) if v.digest not in repeats]
         if not self.extractor.uses_network:
             return bool(arrivals)  # Judging again is free.
-        return candidates.may_relate(self.index, tx.space, facts, vectors, arrivals)
+        return candidates.may_relate(self.index, tx.namespace, facts, vectors, arrivals)
 
     def fail(self, job: Job, message: str, wait_seconds: float, meter: Meter) -> None:
         with self.database.writing(job.scope, create=False) as tx:
@@ -117,8 +122,8 @@ class Pipeline:
 
 
 def record_usage(tx: Tx, meter: Meter) -> None:
-    tx.space.calls += meter.calls
-    tx.space.tokens += meter.tokens
+    tx.namespace.calls += meter.calls
+    tx.namespace.tokens += meter.tokens
 
 
 def queue_again(tx: Tx, session_id: str | None) -> None:

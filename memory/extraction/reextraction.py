@@ -12,7 +12,9 @@ from erstwhile.store.pages import Version
 _LEAST_LIKENESS = 0.34
 
 
-def pair_with_twins(tx: Tx, facts: Sequence[Grounded]) -> tuple[list[Grounded], list[Version | None], int]:
+def pair_with_earlier_versions(
+    tx: Tx, facts: Sequence[Grounded]
+) -> tuple[list[Grounded], list[Version | None], int]:
     """The facts to go on with, each one's earlier self, and how many were left because they are settled.
 
     Settled means that the earlier fact has been corrected, retracted, replaced or entered by hand.
@@ -30,14 +32,22 @@ def pair_with_twins(tx: Tx, facts: Sequence[Grounded]) -> tuple[list[Grounded], 
         ),
         reverse=True,
     )
-    twins: dict[int, Version] = {}
+    earlier_versions: dict[int, Version] = {}
     for likeness, place, version_id in pairs:
         version = versions[version_id]
-        is_taken = version in twins.values() or likeness < _LEAST_LIKENESS
-        if place not in twins and (_is_settled(version) or not is_taken):
-            twins[place] = version
-    kept = [place for place in range(len(facts)) if place not in twins or not _is_settled(twins[place])]
-    return [facts[place] for place in kept], [twins.get(place) for place in kept], len(facts) - len(kept)
+        is_taken = version in earlier_versions.values() or likeness < _LEAST_LIKENESS
+        if place not in earlier_versions and (_is_settled(version) or not is_taken):
+            earlier_versions[place] = version
+    kept = [
+        place
+        for place in range(len(facts))
+        if place not in earlier_versions or not _is_settled(earlier_versions[place])
+    ]
+    return (
+        [facts[place] for place in kept],
+        [earlier_versions.get(place) for place in kept],
+        len(facts) - len(kept),
+    )
 
 
 def _is_settled(version: Version) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from erstwhile.core.errors import ErstwhileError, ModelError, StorageError
 from erstwhile.core.models.processing import OnProgress, ProcessReport, Progress
 from erstwhile.core.scope import Scope
-from erstwhile.extraction.applying import Outcome
+from erstwhile.extraction.applying import WindowResult
 from erstwhile.extraction.leases import Leases
 from erstwhile.extraction.pipeline import Pipeline, Task
 from erstwhile.llm.errors import StoppedError, UnavailableError
@@ -25,7 +25,7 @@ _log = logging.getLogger("erstwhile")
 class _Finished:
     task: Task
     meter: Meter
-    outcome: Outcome | None = None
+    outcome: WindowResult | None = None
     error: Exception | None = None
 
 
@@ -66,8 +66,8 @@ class Run:
         return ProcessReport(**self._counts, errors=list(dict.fromkeys(self._errors)))
 
     def _embed(self) -> None:
-        spaces = self._pipeline.database.spaces(self._wanted.scope)
-        behind = [space for space in spaces if space.embedded_count < space.passage_count]
+        states = self._pipeline.database.namespace_states(self._wanted.scope)
+        behind = [state for state in states if state.embedded_count < state.passage_count]
         progress = Progress(
             stage="embedding", done=0, total=sum(s.passage_count - s.embedded_count for s in behind)
         )
@@ -78,7 +78,7 @@ class Run:
             if self._stop.is_set():
                 raise StoppedError("Stopped.")
 
-        for scope in (Scope(space.name) for space in behind):
+        for scope in (Scope(state.name) for state in behind):
             try:
                 self._counts["embedded"] += self._pipeline.index.embed_pending(scope, advance)
                 self._touched.add(scope)
@@ -89,8 +89,8 @@ class Run:
 
     def _publish(self) -> None:
         """A background pass visits only what it changed. Any other also repairs what Chroma has lost."""
-        spaces = [] if self._wanted.only_due else self._pipeline.database.spaces(self._wanted.scope)
-        for scope in self._touched | {Scope(space.name) for space in spaces if space.embedded_count}:
+        states = [] if self._wanted.only_due else self._pipeline.database.namespace_states(self._wanted.scope)
+        for scope in self._touched | {Scope(state.name) for state in states if state.embedded_count}:
             try:
                 if not self._stop.is_set():
                     self._pipeline.index.publish(scope)

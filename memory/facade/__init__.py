@@ -5,11 +5,11 @@ They import the heavier parts when called, so that a process pays only for what 
 
 from erstwhile.facade.capturing import Capturing
 from erstwhile.facade.editing import Editing
-from erstwhile.facade.reading import Reading
+from erstwhile.facade.recalling import Recalling
 from erstwhile.facade.upkeep import Upkeep
 
 
-class Memory(Capturing, Reading, Editing, Upkeep):
+class Memory(Capturing, Recalling, Editing, Upkeep):
     """A store of conversations, the facts found in them, and notes. It is safe to share between threads.
 
     `home` is the data folder. `model` names a litellm model; without one, the built-in extractor runs and

@@ -26,8 +26,8 @@ class Processing(Base):
         from erstwhile.extraction.pipeline import queue_again
 
         scope = Scope.of(namespace) if session_id else one_or_all(namespace)
-        for space in self._services.database.spaces(scope) if again else ():
-            with self._services.database.writing(Scope(space.name), create=False) as tx:
+        for state in self._services.database.namespace_states(scope) if again else ():
+            with self._services.database.writing(Scope(state.name), create=False) as tx:
                 queue_again(tx, session_id)
         return self._run(Wanted(now(), scope, with_set_aside=retry_set_aside), on_progress)
 

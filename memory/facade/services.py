@@ -18,7 +18,7 @@ class Services(Storage):
     def searcher(self) -> "Searcher":
         from erstwhile.retrieval.searcher import Searcher
 
-        return Searcher(self.database, self.mirrors, self.index, self.settings)
+        return Searcher(self.database, self.caches, self.index, self.settings)
 
     @property
     def client(self) -> "ModelClient | None":
@@ -33,7 +33,7 @@ class Services(Storage):
         from erstwhile.extraction.pipeline import Pipeline
 
         return Pipeline(
-            self.database, self.mirrors, self.index, self._extractor(), self.settings.window_tokens
+            self.database, self.caches, self.index, self._extractor(), self.settings.window_tokens
         )
 
     def _extractor(self) -> "Extractor":

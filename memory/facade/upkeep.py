@@ -20,7 +20,9 @@ class Upkeep(Base):
         """Names with counts. The global namespace is listed as "@global"."""
         database = self._services.database
         with database.transaction() as connection:
-            return counts.of_namespaces(connection, database.spaces(one_or_all(namespace), connection))
+            return counts.of_namespaces(
+                connection, database.namespace_states(one_or_all(namespace), connection)
+            )
 
     def status(self, *, namespace: str | None = None) -> Status:
         """The backlog, failures, rejected facts and tokens used."""
@@ -41,8 +43,8 @@ class Upkeep(Base):
         from erstwhile.extraction.worker import index_pending
 
         scope = one_or_all(namespace)
-        for space in self._services.database.spaces(scope):
-            self._services.index.forget_vectors(space)
+        for state in self._services.database.namespace_states(scope):
+            self._services.index.forget_vectors(state)
         return index_pending(self._services.pipeline, scope, on_progress)
 
     def doctor(self, *, namespace: str | None = None, fix: bool = False) -> list[Problem]:

@@ -10,7 +10,7 @@ from erstwhile.core.recall_block import strip_recall
 from erstwhile.core.slugs import check_slug, slug_for
 from erstwhile.core.text import storable
 from erstwhile.core.times import When, now, parse_time, to_micros
-from erstwhile.history.version_chains import MANUAL, Claim, Ledger, manual_claim
+from erstwhile.history.version_chains import MANUAL, Claim, VersionChains, manual_claim
 from erstwhile.index.indexing import is_spoken
 from erstwhile.language.quoting import find_quote
 from erstwhile.language.terms import topic_words
@@ -36,7 +36,7 @@ class Remembering:
 def remember(tx: Tx, request: Remembering) -> Version:
     if request.kind not in (None, *get_args(Kind)):
         raise InvalidInputError(f"The kind must be one of {', '.join(get_args(Kind))}, not {request.kind!r}.")
-    ledger, text = Ledger(tx), _fact_text(request.text)
+    chains, text = VersionChains(tx), _fact_text(request.text)
     slug = check_slug(request.slug) if request.slug is not None else None
     replaced = _fact(tx, request.supersedes) if request.supersedes is not None else None
     target = _fact(tx, slug) if slug and pages.history(tx, slug) else None if slug else replaced
@@ -44,31 +44,31 @@ def remember(tx: Tx, request: Remembering) -> Version:
     cite = _cite(tx, request, text)
     claim = manual_claim(text, kind, cite.said_at, cite)
     if target:
-        version = ledger.extend(target.slug, claim)
+        version = chains.extend(target.slug, claim)
         if replaced and version.status == "current":
-            _absorb_twin(ledger, version)
+            _absorb_copy(chains, version)
     elif not slug and (
         same := [v for v in pages.with_digest(tx, claim.version.digest) if v.status == "current"]
     ):
-        version = ledger.confirm(same[0], claim)
+        version = chains.confirm(same[0], claim)
     else:
-        version = ledger.start_page(slug or pages.free_slug(tx, slug_for(kind, topic_words(text))), claim)
+        version = chains.start_page(slug or pages.free_slug(tx, slug_for(kind, topic_words(text))), claim)
     if replaced and replaced.slug != version.slug and replaced.status == "current" == version.status:
         older, newer = sorted([replaced, version], key=lambda each: each.valid_from)
-        ledger.end(older, "replaced", newer.valid_from, by=newer)
+        chains.end(older, "replaced", newer.valid_from, by=newer)
     return version
 
 
-def _absorb_twin(ledger: Ledger, version: Version) -> None:
+def _absorb_copy(chains: VersionChains, version: Version) -> None:
     """A caller may store a fact, see what it replaces, and store it again there. That is one fact, not two."""
-    for twin in pages.with_digest(ledger.tx, version.digest):
-        if twin.page_id != version.page_id and (twin.status, twin.number, twin.extractor) == (
+    for copy in pages.with_digest(chains.tx, version.digest):
+        if copy.page_id != version.page_id and (copy.status, copy.number, copy.extractor) == (
             "current",
             1,
             MANUAL,
         ):
-            ledger.confirm(version, Claim(twin, pages.cites_of(ledger.tx, [twin.id])))
-            ledger.end(twin, "relocated", by=version)
+            chains.confirm(version, Claim(copy, pages.cites_of(chains.tx, [copy.id])))
+            chains.end(copy, "relocated", by=version)
 
 
 def correct(tx: Tx, slug: str, text: str) -> Version:
@@ -77,14 +77,14 @@ def correct(tx: Tx, slug: str, text: str) -> Version:
     if text == mistake.content and mistake.status == "current":
         return mistake
     if mistake.status != "current":
-        return Ledger(tx).extend(mistake.slug, claim)
-    return Ledger(tx).correct(mistake, claim)
+        return VersionChains(tx).extend(mistake.slug, claim)
+    return VersionChains(tx).correct(mistake, claim)
 
 
 def retract(tx: Tx, slug: str) -> Version:
     version = views.latest(views.existing_history(tx, check_slug(slug)))
     if version.status == "current":
-        Ledger(tx).end(version, "withdrawn")
+        VersionChains(tx).end(version, "withdrawn")
     elif version.status != "retracted":
         raise InvalidInputError(f"{slug} has no current version to retract.")
     return version
@@ -95,7 +95,7 @@ def restore(tx: Tx, wanted: Version) -> Version:
     wanted = views.numbered(tx, chain, wanted.number)
     if wanted.status == "current":
         return wanted
-    ledger = Ledger(tx)
+    chains = VersionChains(tx)
     newer = [
         version
         for version in chain
@@ -104,7 +104,7 @@ def restore(tx: Tx, wanted: Version) -> Version:
     ]
     if newer:
         last = newer[-1]
-        ledger.move(newer, pages.free_slug(tx, slug_for(last.kind or "fact", topic_words(last.content))))
+        chains.move(newer, pages.free_slug(tx, slug_for(last.kind or "fact", topic_words(last.content))))
     if any(
         version.status == "superseded" and (version.valid_to or 0) > wanted.valid_from
         for version in chain
@@ -114,10 +114,10 @@ def restore(tx: Tx, wanted: Version) -> Version:
         again = replace(wanted, status="current", valid_to=None, successor_id=None, ending=None)
         latest_end = max(version.valid_to or 0 for version in chain if version.status == "superseded")
         claim = Claim(replace(again, valid_from=max(now(), latest_end)), pages.cites_of(tx, [wanted.id]))
-        restored = ledger.extend(wanted.slug, claim)
-        ledger.end(wanted, "relocated", by=restored)
+        restored = chains.extend(wanted.slug, claim)
+        chains.end(wanted, "relocated", by=restored)
         return restored
-    ledger.set_standing(wanted, "current", None, None, None)
+    chains.set_status(wanted, "current", None, None, None)
     return wanted
 
 
@@ -130,7 +130,7 @@ def settle(tx: Tx, keep: str, other: str, *, keep_both: bool) -> Version:
     ):
         raise NotFoundError(f"{keep} and {other} are not in conflict in {tx.scope}.")
     if not keep_both:
-        Ledger(tx).end(
+        VersionChains(tx).end(
             rival, "replaced", kept.valid_from if kept.valid_from > rival.valid_from else None, by=kept
         )
     return kept

@@ -26,7 +26,7 @@ def refresh_turns(tx: Tx, turn_ids: Iterable[int]) -> None:
         for other in near:
             if other.id == turn.id or (other.position > turn.position and other.role == "assistant"):
                 version = outdated.get(other.id, Version())
-                passages.set_standing(tx, Type.TURN, other.id, version.status, version.valid_to)
+                passages.set_status(tx, Type.TURN, other.id, version.status, version.valid_to)
 
 
 def _outdated_by(

@@ -47,7 +47,7 @@ def manual_claim(text: str, kind: Kind, said_at: int, cite: Cite) -> Claim:
     return Claim(version, [cite])
 
 
-class Ledger:
+class VersionChains:
     def __init__(self, tx: Tx) -> None:
         self.tx = tx
 
@@ -73,8 +73,10 @@ class Ledger:
         elif before and (resumed := self._resume_if_said_again(before, claim.said_at)):
             chain, after = pages.history(self.tx, slug), resumed
             before = next(version for version in chain if version.id == before.id)
-        standing = before or (_ended_by(after) if after else Version())
-        return self._take_over(before, "superseded", "replaced", claim.said_at, _with(claim, standing), chain)
+        status_fields = before or (_ended_by(after) if after else Version())
+        return self._take_over(
+            before, "superseded", "replaced", claim.said_at, _with(claim, status_fields), chain
+        )
 
     def confirm(self, version: Version, claim: Claim) -> Version:
         """The same thing said again. If it had been replaced by then, it is true once more."""
@@ -92,15 +94,13 @@ class Ledger:
         version = self._take_over(mistake, "retracted", ending, claim.said_at, placed, chain)
         for earlier in chain:
             if earlier.successor_id == mistake.id and earlier.status == "superseded":
-                self.set_standing(earlier, earlier.status, earlier.valid_to, version.id, earlier.ending)
+                self.set_status(earlier, earlier.status, earlier.valid_to, version.id, earlier.ending)
         return version
 
     def end(self, version: Version, ending: Ending, at: int | None = None, by: Version | None = None) -> None:
         """Takes a version out of force with no successor on its own page."""
         status: VersionStatus = "superseded" if ending in ("replaced", "removed") else "retracted"
-        self.set_standing(
-            version, status, max(at or now(), version.valid_from), by.id if by else None, ending
-        )
+        self.set_status(version, status, max(at or now(), version.valid_from), by.id if by else None, ending)
 
     def move(self, versions: Sequence[Version], slug: str) -> None:
         """Gives part of a chain a page of its own. The old page keeps a retracted record of each version."""
@@ -113,7 +113,7 @@ class Ledger:
             moved[version.id] = new.id
             self.end(version, "relocated", by=new)
 
-    def set_standing(
+    def set_status(
         self,
         version: Version,
         status: VersionStatus,
@@ -127,8 +127,8 @@ class Ledger:
             successor,
             ending,
         )
-        pages.save_standing(self.tx, version)
-        passages.set_standing(self.tx, Type[version.type.upper()], version.id, status, valid_to)
+        pages.save_status(self.tx, version)
+        passages.set_status(self.tx, Type[version.type.upper()], version.id, status, valid_to)
         self._refresh(pages.cites_of(self.tx, [version.id]))
 
     def _take_over(
@@ -142,10 +142,10 @@ class Ledger:
     ) -> Version:
         if old:  # First, since the database allows one current version.
             old.status = status
-            pages.save_standing(self.tx, old)
+            pages.save_status(self.tx, old)
         new = self._insert(claim, chain[0], max(version.number for version in chain) + 1)
         if old:
-            self.set_standing(old, status, max(at, old.valid_from), new.id, ending)
+            self.set_status(old, status, max(at, old.valid_from), new.id, ending)
         return new
 
     def _resume_if_said_again(self, version: Version, interrupted_at: int) -> Version | None:
@@ -206,13 +206,13 @@ def _ended_by(successor: Version) -> Version:
     )
 
 
-def _with(claim: Claim, standing: Version, valid_from: int | None = None) -> Claim:
+def _with(claim: Claim, status_fields: Version, valid_from: int | None = None) -> Claim:
     version = replace(
         claim.version,
-        status=standing.status,
-        valid_to=standing.valid_to,
-        successor_id=standing.successor_id,
-        ending=standing.ending,
+        status=status_fields.status,
+        valid_to=status_fields.valid_to,
+        successor_id=status_fields.successor_id,
+        ending=status_fields.ending,
         valid_from=claim.said_at if valid_from is None else valid_from,
     )
     return replace(claim, version=version)

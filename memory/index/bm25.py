@@ -1,4 +1,4 @@
-"""BM25 over a mirror. Its statistics come from the namespace's current passages and from nothing else."""
+"""BM25 over a passage cache. Its statistics come from the namespace's current passages and from nothing else."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mirror
+from erstwhile.index.passage_cache import Ints, PassageCache
 from erstwhile.store.passages import Flag, Type
 
 # A word of the query: the terms that may stand for it, each with the weight of a match.
@@ -36,19 +36,19 @@ class _Statistics:
     has_notes: bool
 
 
-def _statistics(mirror: Mirror) -> _Statistics:
-    current = (mirror.status == 0) & (mirror.type >= 0)
+def _statistics(cache: PassageCache) -> _Statistics:
+    current = (cache.status == 0) & (cache.type >= 0)
     # A fact repeats its turn, and counting both would make whatever was extracted look common.
-    counted = current & ~((mirror.type == Type.FACT) & (mirror.link >= 0))
-    is_head = mirror.head == np.arange(mirror.size)
-    is_note = mirror.type == Type.NOTE
-    page_length = np.bincount(mirror.head, mirror.length, mirror.size)
+    counted = current & ~((cache.type == Type.FACT) & (cache.link >= 0))
+    is_head = cache.head == np.arange(cache.size)
+    is_note = cache.type == Type.NOTE
+    page_length = np.bincount(cache.head, cache.length, cache.size)
 
     def damping(length: Floats, among: np.ndarray, saturation: float, effect: float) -> Floats:
         mean = max(1.0, float(length[among].mean())) if among.any() else 1.0
         return (saturation * (1 - effect + effect * length / mean)).astype(np.float32)
 
-    length = mirror.length.astype(np.float32)
+    length = cache.length.astype(np.float32)
     by_type = [
         damping(length, counted & among, PASSAGE_SATURATION, PASSAGE_LENGTH_EFFECT)
         for among in (is_note, ~is_note)
@@ -62,15 +62,15 @@ def _statistics(mirror: Mirror) -> _Statistics:
         page_damping=damping(
             page_length.astype(np.float32), counted & is_head & is_note, PAGE_SATURATION, PAGE_LENGTH_EFFECT
         ),
-        page_weight=np.where(mirror.flags == Flag.NAMES, NAME_COUNTS_AS, 1).astype(np.float32),
+        page_weight=np.where(cache.flags == Flag.NAMES, NAME_COUNTS_AS, 1).astype(np.float32),
         has_notes=bool(is_note.any()),
     )
 
 
-def match(mirror: Mirror, words: Sequence[Word]) -> Matches:
-    statistics = mirror.derived(_statistics)
-    postings = mirror.postings([term for word in words for term in word])
-    passage, page = np.zeros(mirror.size, np.float32), np.zeros(mirror.size, np.float32)
+def match(cache: PassageCache, words: Sequence[Word]) -> Matches:
+    statistics = cache.derived(_statistics)
+    postings = cache.postings([term for word in words for term in word])
+    passage, page = np.zeros(cache.size, np.float32), np.zeros(cache.size, np.float32)
     counted_passages = float(statistics.counted.sum())
     passage_ideal = page_ideal = 1e-9
     by_word = []
@@ -82,7 +82,7 @@ def match(mirror: Mirror, words: Sequence[Word]) -> Matches:
         by_word.append((seqs, scores))
         passage_ideal += rarity if len(seqs) else rarity / 2
         if statistics.has_notes:
-            heads, counts = _summed(mirror.head[seqs], counts * statistics.page_weight[seqs])
+            heads, counts = _summed(cache.head[seqs], counts * statistics.page_weight[seqs])
             rarity = _rarity(statistics.documents, float(statistics.counted[heads] @ np.minimum(counts, 1)))
             page[heads] += rarity * _saturated(counts, statistics.page_damping[heads], PAGE_SATURATION)
             page_ideal += rarity if len(seqs) else rarity / 2

@@ -8,7 +8,7 @@ from erstwhile.language.markdown import Note, parse_note, plain_text
 from erstwhile.language.terms import terms
 from erstwhile.store import turns
 from erstwhile.store.pages import Cite, Version
-from erstwhile.store.passages import Draft, Flag, Owner, Type, Writer
+from erstwhile.store.passages import Flag, NewPassage, Owner, Type, Writer
 from erstwhile.store.turns import StoredSession, StoredTurn
 
 
@@ -29,8 +29,8 @@ def index_turn(writer: Writer, session: StoredSession, turn: StoredTurn) -> None
         speaker=turn.speaker,
     )
     role = Flag.ASSISTANT if turn.role == "assistant" else 0
-    drafts = (_spoken(text, turn.speaker, role) for _, text in split_text(turn.content))
-    session.last_passage = writer.add(owner, drafts)
+    new_passages = (_spoken(text, turn.speaker, role) for _, text in split_text(turn.content))
+    session.last_passage = writer.add(owner, new_passages)
 
 
 def index_version(writer: Writer, version: Version, cites: Sequence[Cite], note: Note | None = None) -> None:
@@ -48,10 +48,10 @@ def index_version(writer: Writer, version: Version, cites: Sequence[Cite], note:
         speaker=source.speaker if source else None,
     )
     if version.type == "fact":
-        writer.add(owner, _fact_drafts(version, owner.speaker, cites))
+        writer.add(owner, _fact_passages(version, owner.speaker, cites))
     else:
         writer.add(
-            owner, _note_drafts(version, note or parse_note(version.content, version.details["chunk_by"]))
+            owner, _note_passages(version, note or parse_note(version.content, version.details["chunk_by"]))
         )
 
 
@@ -60,14 +60,14 @@ def as_spoken(text: str, speaker: str | None) -> str:
     return f"{speaker}: {text}" if speaker and speaker not in text else text
 
 
-def _spoken(text: str, speaker: str | None, flags: int = 0, also: str = "") -> Draft:
+def _spoken(text: str, speaker: str | None, flags: int = 0, also: str = "") -> NewPassage:
     found = terms(text)
     flags |= Flag.QUESTION if text.rstrip().endswith(("?", "？")) else 0
     counts = dict.fromkeys(terms(f"{also} {speaker or ''}"), 1) | Counter(found)
-    return Draft(text, counts, len(found), as_spoken(text, speaker), flags=flags)
+    return NewPassage(text, counts, len(found), as_spoken(text, speaker), flags=flags)
 
 
-def _fact_drafts(fact: Version, speaker: str | None, cites: Sequence[Cite]) -> Iterator[Draft]:
+def _fact_passages(fact: Version, speaker: str | None, cites: Sequence[Cite]) -> Iterator[NewPassage]:
     # A page's name finds its later versions too: "pricing" finds "Change of plan: $55 a seat".
     name = (
         fact.slug.rpartition("/")[2].rstrip("-0123456789")
@@ -80,14 +80,14 @@ def _fact_drafts(fact: Version, speaker: str | None, cites: Sequence[Cite]) -> I
     return (_spoken(text, speaker, also=also) for _, text in split_text(fact.content))
 
 
-def _note_drafts(version: Version, note: Note) -> Iterator[Draft]:
+def _note_passages(version: Version, note: Note) -> Iterator[NewPassage]:
     names = list(dict.fromkeys([version.title, version.slug.rpartition("/")[2], *note.aliases]))
     about = " ".join([version.slug.rpartition("/")[0], *note.tags, note.description or ""])
     found = terms(" ".join([*names, about]))
     overview = f"{'. '.join(names)}. {note.description or plain_text(version.details['summary'])}"
-    yield Draft("\n".join(names), Counter(found), len(found), overview, flags=Flag.NAMES)
+    yield NewPassage("\n".join(names), Counter(found), len(found), overview, flags=Flag.NAMES)
     for chunk in note.chunks:
         heading = " > ".join(chunk.headings)
         found = terms(chunk.text) + terms(heading)
         seen = f"{' > '.join([version.title, *chunk.headings])}: {plain_text(chunk.text)}"
-        yield Draft(chunk.text, Counter(found), len(found), seen, heading, chunk.line)
+        yield NewPassage(chunk.text, Counter(found), len(found), seen, heading, chunk.line)

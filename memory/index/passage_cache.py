@@ -1,6 +1,6 @@
 """A namespace's passages as arrays in memory, so that filters and ranking are a few vector operations.
 
-A mirror is only a cache. Every use first brings it level with the transaction that reads beside it, at the
+Every use first brings it level with the transaction that reads beside it, at the
 cost of what changed. Postings and vectors are fetched when first needed.
 """
 
@@ -24,14 +24,14 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 T = TypeVar("T")
 
-_MOST_MIRRORS = 64
+_MOST_CACHES = 64
 _MOST_PASSAGES = 1_000_000
 _MOST_TERMS = 20_000
 _MOST_VECTORS = 40_000
 _VECTORS_AT_ONCE = 5000
 
 
-class Mirror:
+class PassageCache:
     """Each array has an entry for every passage number. Erased numbers have type -1."""
 
     type: Ints
@@ -68,11 +68,11 @@ class Mirror:
 
     def follow(self, tx: Tx) -> None:
         self.tx = tx
-        if tx.space.epoch != self._epoch or tx.space.revision < self._revision:
-            self._reset(tx.space.epoch)
-        if tx.space.revision == self._revision:
+        if tx.namespace.epoch != self._epoch or tx.namespace.revision < self._revision:
+            self._reset(tx.namespace.epoch)
+        if tx.namespace.revision == self._revision:
             return
-        self.size = tx.space.passage_count
+        self.size = tx.namespace.passage_count
         if (missing := self.size - self._columns.shape[1]) > 0:
             room = np.zeros((len(self._columns), missing + self.size // 8), np.int64)
             room[[passages.NUMERIC.index("type"), passages.NUMERIC.index("link")]] = -1
@@ -85,9 +85,9 @@ class Mirror:
             self.names |= {seq: text.split("\n") for seq, text in zip(seqs, names, strict=True) if text}
         for name, column in zip((*passages.NUMERIC, "speaker"), self._columns, strict=True):
             setattr(self, name, column[: self.size])
-        self._revision, self._derived = tx.space.revision, {}
+        self._revision, self._derived = tx.namespace.revision, {}
 
-    def derived(self, compute: Callable[["Mirror"], T]) -> T:
+    def derived(self, compute: Callable[["PassageCache"], T]) -> T:
         """`compute(self)`, kept until the namespace changes."""
         if compute not in self._derived:
             self._derived[compute] = compute(self)
@@ -177,30 +177,30 @@ def as_matrix(blobs: Sequence[bytes]) -> Floats:
     return np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), -1)
 
 
-class Mirrors:
-    """The mirrors of the namespaces used most lately."""
+class PassageCaches:
+    """The caches of the namespaces used most lately."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock = threading.Lock()
-        self._mirrors: OrderedDict[Scope, Mirror] = OrderedDict()
+        self._caches: OrderedDict[Scope, PassageCache] = OrderedDict()
 
     @contextmanager
-    def reading(self, scope: Scope) -> Iterator[Mirror]:
+    def reading(self, scope: Scope) -> Iterator[PassageCache]:
         with self._lock:
-            mirror = self._mirrors.pop(scope) if scope in self._mirrors else Mirror()
-            self._mirrors[scope] = mirror
-            while len(self._mirrors) > 1 and self._too_large():
-                self._mirrors.popitem(last=False)
-        # The transaction begins inside the lock, so it is never older than the mirror.
-        with mirror.lock, self._database.reading(scope) as tx:
-            mirror.follow(tx)
-            yield mirror
+            cache = self._caches.pop(scope) if scope in self._caches else PassageCache()
+            self._caches[scope] = cache
+            while len(self._caches) > 1 and self._too_large():
+                self._caches.popitem(last=False)
+        # The transaction begins inside the lock, so it is never older than the cache.
+        with cache.lock, self._database.reading(scope) as tx:
+            cache.follow(tx)
+            yield cache
 
     def clear(self) -> None:
         with self._lock:
-            self._mirrors.clear()
+            self._caches.clear()
 
     def _too_large(self) -> bool:
-        weight = sum(mirror.weight() for mirror in self._mirrors.values())
-        return len(self._mirrors) > _MOST_MIRRORS or weight > _MOST_PASSAGES
+        weight = sum(cache.weight() for cache in self._caches.values())
+        return len(self._caches) > _MOST_CACHES or weight > _MOST_PASSAGES

@@ -9,7 +9,7 @@ from erstwhile.core.settings import Settings, make_home
 from erstwhile.store.database import Database
 
 if TYPE_CHECKING:
-    from erstwhile.index.passage_cache import Mirrors
+    from erstwhile.index.passage_cache import PassageCaches
     from erstwhile.index.vector_index import VectorIndex
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class Storage:
     def close(self) -> None:
         if "index" in self._parts:
             self.index.close()
-        self._parts.pop("mirrors", None)
+        self._parts.pop("caches", None)
         self.database.close()
 
     def _once(self, name: str, build: Callable[[], T]) -> T:
@@ -38,10 +38,10 @@ class Storage:
             return part
 
     @property
-    def mirrors(self) -> "Mirrors":
-        from erstwhile.index.passage_cache import Mirrors
+    def caches(self) -> "PassageCaches":
+        from erstwhile.index.passage_cache import PassageCaches
 
-        return self._once("mirrors", lambda: Mirrors(self.database))
+        return self._once("caches", lambda: PassageCaches(self.database))
 
     @property
     def index(self) -> "VectorIndex":

@@ -14,9 +14,9 @@ from erstwhile.index import embedders
 from erstwhile.index.chroma import Chroma, ChromaServer
 from erstwhile.index.chroma_folder import chroma_folder
 from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mask, Mirror, as_matrix
+from erstwhile.index.passage_cache import Ints, Mask, PassageCache, as_matrix
 from erstwhile.store import vectors
-from erstwhile.store.database import Database, Space
+from erstwhile.store.database import Database, NamespaceState
 
 _EMBED_BATCH = 256
 EXACT_UP_TO = 4096  # Scoring this many vectors directly costs less than a call to Chroma, and misses none.
@@ -24,8 +24,8 @@ _MOST_FETCHED = 300
 _TOLERATED_LAG = 512
 
 
-def embedded_passages(mirror: Mirror) -> Ints:
-    return np.flatnonzero(mirror.type[: mirror.tx.space.embedded_count] >= 0)
+def embedded_passages(cache: PassageCache) -> Ints:
+    return np.flatnonzero(cache.type[: cache.tx.namespace.embedded_count] >= 0)
 
 
 def best(scores: Floats, count: int) -> Ints:
@@ -52,21 +52,21 @@ class VectorIndex:
         if "chroma" in vars(self):
             self.chroma.close()
 
-    def model_name(self, space: Space | None) -> str:
-        return self._chosen or (space and space.embedding_model) or DEFAULT_EMBEDDING_MODEL
+    def model_name(self, state: NamespaceState | None) -> str:
+        return self._chosen or (state and state.embedding_model) or DEFAULT_EMBEDDING_MODEL
 
-    def mismatch(self, space: Space) -> str | None:
-        if space.embedding_model in (None, self.model_name(space)):
+    def mismatch(self, state: NamespaceState) -> str | None:
+        if state.embedding_model in (None, self.model_name(state)):
             return None
         return (
-            f"The vectors of {Scope(space.name)} were made by {space.embedding_model}, not {self._chosen}. "
+            f"The vectors of {Scope(state.name)} were made by {state.embedding_model}, not {self._chosen}. "
             "Run `erstwhile reindex` to rebuild them."
         )
 
-    def embed(self, space: Space, texts: Sequence[str], *, as_query: bool = False) -> Floats:
-        if mismatch := self.mismatch(space):
+    def embed(self, state: NamespaceState, texts: Sequence[str], *, as_query: bool = False) -> Floats:
+        if mismatch := self.mismatch(state):
             raise ModelError(mismatch)
-        name = self.model_name(space)
+        name = self.model_name(state)
         return (
             embedders.embedder(name).embed(texts, as_query=True) if as_query else embedders.embed(name, texts)
         )
@@ -82,9 +82,9 @@ class VectorIndex:
                     break
         return embedded
 
-    def embed_if_cheap(self, space: Space) -> int:
+    def embed_if_cheap(self, state: NamespaceState) -> int:
         """Lets a query see the last few writes by meaning too. Returns how many are too many to wait for."""
-        scope, waiting = Scope(space.name), space.passage_count - space.embedded_count
+        scope, waiting = Scope(state.name), state.passage_count - state.embedded_count
         if waiting > _EMBED_BATCH:
             return waiting
         lock = self._embedding.setdefault(scope, threading.Lock())
@@ -97,7 +97,7 @@ class VectorIndex:
 
     def _embed_batch(self, scope: Scope) -> tuple[int, int] | None:
         with self._database.reading(scope) as tx:
-            before = tx.space
+            before = tx.namespace
             if before.embedded_count == before.passage_count:
                 return None
             waiting = vectors.outbox(tx, _EMBED_BATCH)
@@ -108,16 +108,16 @@ class VectorIndex:
             made = self.embed(before, list(new.values())).astype("<f4")
             known |= {digest: vector.tobytes() for digest, vector in zip(new, made, strict=True)}
         with self._database.writing(scope, create=False) as tx:
-            if tx.space.epoch != before.epoch:
+            if tx.namespace.epoch != before.epoch:
                 return _EMBED_BATCH, 0  # Erased or reindexed meanwhile: look again.
-            if tx.space.embedding_model not in (None, self.model_name(before)):
-                raise ModelError(self.mismatch(tx.space) or "The embedding model changed. Try again.")
+            if tx.namespace.embedding_model not in (None, self.model_name(before)):
+                raise ModelError(self.mismatch(tx.namespace) or "The embedding model changed. Try again.")
             vectors.add(
-                tx, {seq: known[digest] for seq, digest, _ in waiting if seq >= tx.space.embedded_count}
+                tx, {seq: known[digest] for seq, digest, _ in waiting if seq >= tx.namespace.embedded_count}
             )
             done = waiting[-1][0] + 1 if len(waiting) == _EMBED_BATCH else before.passage_count
-            tx.space.embedded_count = max(tx.space.embedded_count, done)
-            tx.space.embedding_model = self.model_name(before)
+            tx.namespace.embedded_count = max(tx.namespace.embedded_count, done)
+            tx.namespace.embedding_model = self.model_name(before)
         return len(waiting), len(new)
 
     def publish(self, scope: Scope, *, once: bool = False) -> None:
@@ -130,7 +130,7 @@ class VectorIndex:
         # Read under Chroma's lock, or vectors erased in between would be put back.
         with self.chroma.held():
             with self._database.reading(scope) as tx:
-                epoch, any_embedded = tx.space.epoch, tx.space.embedded_count > 0
+                epoch, any_embedded = tx.namespace.epoch, tx.namespace.embedded_count > 0
                 batch = any_embedded and vectors.after_first(
                     tx, self.chroma.size(epoch), self.chroma.batch_size
                 )
@@ -138,8 +138,8 @@ class VectorIndex:
                 return False
             self.chroma.append(epoch, list(batch), as_matrix(list(batch.values())))
         with self._database.writing(scope, create=False) as tx:
-            if is_current := tx.space.epoch == epoch:
-                tx.space.published_count = max(tx.space.published_count, max(batch) + 1)
+            if is_current := tx.namespace.epoch == epoch:
+                tx.namespace.published_count = max(tx.namespace.published_count, max(batch) + 1)
         if not is_current:
             self.chroma.drop(epoch)  # A server has no such lock.
         return len(batch) == self.chroma.batch_size
@@ -148,44 +148,44 @@ class VectorIndex:
         if scope in self._lagging:
             self.publish(scope, once=True)
 
-    def forget_vectors(self, space: Space) -> None:
-        embedders.embedder(self.model_name(space))  # A model that won't load must not cost the old vectors.
-        with self._database.writing(Scope(space.name), create=False) as tx:
-            epoch = tx.space.epoch
+    def forget_vectors(self, state: NamespaceState) -> None:
+        embedders.embedder(self.model_name(state))  # A model that won't load must not cost the old vectors.
+        with self._database.writing(Scope(state.name), create=False) as tx:
+            epoch = tx.namespace.epoch
             vectors.clear(tx)
-            tx.space.embedding_model = self.model_name(tx.space)
+            tx.namespace.embedding_model = self.model_name(tx.namespace)
         self.chroma.drop(epoch)
 
-    def nearest(self, mirror: Mirror, queries: Floats, allowed: Mask, count: int) -> Ints:
+    def nearest(self, cache: PassageCache, queries: Floats, allowed: Mask, count: int) -> Ints:
         """Allowed passages among which are each query's `count` nearest."""
-        embedded = mirror.derived(embedded_passages)
+        embedded = cache.derived(embedded_passages)
         eligible = embedded[allowed[embedded]]
         share = len(eligible) / max(1, len(embedded))
-        epoch = mirror.tx.space.epoch
+        epoch = cache.tx.namespace.epoch
         if len(eligible) <= EXACT_UP_TO or count > share * _MOST_FETCHED:
-            return nearest_exactly(mirror, queries, eligible, count)
+            return nearest_exactly(cache, queries, eligible, count)
         with self.chroma.held():
             copied = min(self.chroma.size(epoch), len(embedded))
             wanted = min(copied, int(count / share))
             found = self.chroma.nearest(epoch, queries, wanted) if wanted else []
         lists = [
-            np.array([seq for seq in seqs if seq < mirror.tx.space.embedded_count], np.int64)
+            np.array([seq for seq in seqs if seq < cache.tx.namespace.embedded_count], np.int64)
             for seqs in found
         ]
         lists = [seqs[allowed[seqs]] for seqs in lists]
         if any(len(seqs) < wanted * share / 2 for seqs in lists):  # The filter excludes this neighbourhood.
-            return nearest_exactly(mirror, queries, eligible, count)
+            return nearest_exactly(cache, queries, eligible, count)
         tail = embedded[copied:]
         if len(tail) > _TOLERATED_LAG or not copied:
-            self._lagging.add(mirror.tx.scope)
+            self._lagging.add(cache.tx.scope)
         return np.unique(
-            np.concatenate([*lists, nearest_exactly(mirror, queries, tail[allowed[tail]], count)])
+            np.concatenate([*lists, nearest_exactly(cache, queries, tail[allowed[tail]], count)])
         )
 
 
-def nearest_exactly(mirror: Mirror, queries: Floats, seqs: Ints, count: int) -> Ints:
+def nearest_exactly(cache: PassageCache, queries: Floats, seqs: Ints, count: int) -> Ints:
     if len(seqs) <= count:
         return seqs
     return np.unique(
-        np.concatenate([seqs[best(column, count)] for column in mirror.similarities(seqs, queries).T])
+        np.concatenate([seqs[best(column, count)] for column in cache.similarities(seqs, queries).T])
     )

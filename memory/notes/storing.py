@@ -9,7 +9,7 @@ from erstwhile.core.models.base import ChunkBy
 from erstwhile.core.slugs import check_slug, wing_of
 from erstwhile.core.text import digest, storable
 from erstwhile.core.times import now
-from erstwhile.history.version_chains import Claim, Ledger
+from erstwhile.history.version_chains import Claim, VersionChains
 from erstwhile.language.markdown import Note, parse_note, plain_text
 from erstwhile.store import pages, views
 from erstwhile.store.database import Tx
@@ -78,8 +78,8 @@ def store_note(tx: Tx, place: Placement, text: str, note: Note | None = None) ->
         valid_from=max([now(), *(earlier.valid_to or earlier.valid_from for earlier in chain)]),
         details=note_details(note, place.chunk_by, place.origin),
     )
-    ledger, claim = Ledger(tx), Claim(version, note=note)
-    return (ledger.extend(slug, claim) if chain else ledger.start_page(slug, claim)), True
+    chains, claim = VersionChains(tx), Claim(version, note=note)
+    return (chains.extend(slug, claim) if chain else chains.start_page(slug, claim)), True
 
 
 def restore_note(tx: Tx, wanted: Version) -> Version:

@@ -17,7 +17,7 @@ from erstwhile.core.slugs import slug_for_path
 from erstwhile.core.text import clean
 from erstwhile.extraction.pipeline import Pipeline
 from erstwhile.extraction.worker import index_pending
-from erstwhile.history.version_chains import Ledger
+from erstwhile.history.version_chains import VersionChains
 from erstwhile.language.markdown import parse_note
 from erstwhile.notes.storing import Placement, declared_slug, note_digest, note_text, store_note
 from erstwhile.store import collections, pages, views
@@ -148,5 +148,5 @@ def _is_available(tx: Tx, slug: str, place: Placement) -> bool:
 def _remove(tx: Tx, slug: str) -> bool:
     current = [version for version in pages.history(tx, slug) if version.status == "current"]
     for version in current:
-        Ledger(tx).end(version, "removed")
+        VersionChains(tx).end(version, "removed")
     return bool(current)

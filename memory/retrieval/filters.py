@@ -3,34 +3,34 @@
 import numpy as np
 
 from erstwhile.core.slugs import TURN_WING
-from erstwhile.index.passage_cache import Mask, Mirror
+from erstwhile.index.passage_cache import Mask, PassageCache
 from erstwhile.retrieval.options import SearchOptions
 from erstwhile.store import pages
 from erstwhile.store.pages import PageFilter
 from erstwhile.store.passages import STATUSES, Type
 
 
-def in_time(mirror: Mirror, options: SearchOptions) -> Mask:
-    allowed: Mask = mirror.type >= 0
+def in_time(cache: PassageCache, options: SearchOptions) -> Mask:
+    allowed: Mask = cache.type >= 0
     if options.as_of is not None:
-        allowed &= (mirror.status != STATUSES.index("retracted")) & (mirror.valid_from <= options.as_of)
+        allowed &= (cache.status != STATUSES.index("retracted")) & (cache.valid_from <= options.as_of)
         if not options.include_superseded:
-            allowed &= mirror.valid_to > options.as_of
+            allowed &= cache.valid_to > options.as_of
     elif not options.include_superseded:
-        allowed &= mirror.status == STATUSES.index("current")
+        allowed &= cache.status == STATUSES.index("current")
     if options.since is not None:
-        allowed &= mirror.valid_from >= options.since
+        allowed &= cache.valid_from >= options.since
     if options.until is not None:
-        allowed &= mirror.valid_from <= options.until
+        allowed &= cache.valid_from <= options.until
     return allowed
 
 
-def listable(mirror: Mirror, options: SearchOptions) -> Mask:
-    allowed = in_time(mirror, options)
+def listable(cache: PassageCache, options: SearchOptions) -> Mask:
+    allowed = in_time(cache, options)
     if options.types:
-        allowed &= np.isin(mirror.type, [Type[name.upper()] for name in options.types])
+        allowed &= np.isin(cache.type, [Type[name.upper()] for name in options.types])
     wanted = PageFilter(None, options.kind, options.wing, options.collection, tuple(options.tags))
     if wanted != PageFilter():
-        is_matching_page = np.isin(mirror.owner_id, pages.matching_ids(mirror.tx, wanted))
-        allowed &= np.where(mirror.type == Type.TURN, wanted == PageFilter(wing=TURN_WING), is_matching_page)
+        is_matching_page = np.isin(cache.owner_id, pages.matching_ids(cache.tx, wanted))
+        allowed &= np.where(cache.type == Type.TURN, wanted == PageFilter(wing=TURN_WING), is_matching_page)
     return allowed

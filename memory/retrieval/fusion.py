@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mask, Mirror
+from erstwhile.index.passage_cache import Ints, Mask, PassageCache
 from erstwhile.retrieval import weights
 from erstwhile.store.passages import Type
 
@@ -26,7 +26,7 @@ class Lanes:
     matched: Mask
 
 
-def fold_turns_into_facts(mirror: Mirror, lanes: Lanes) -> Lanes:
+def fold_turns_into_facts(cache: PassageCache, lanes: Lanes) -> Lanes:
     """A matching turn lifts the best fact that cites it and gives way to it.
 
     If the query matched words of the turn that no fact holds, the turn is listed instead.
@@ -35,13 +35,13 @@ def fold_turns_into_facts(mirror: Mirror, lanes: Lanes) -> Lanes:
     direct = np.sum(list(lanes.own.values()), axis=0)
     words = lanes.own["keyword"] + lanes.own["literal"]
     facts = np.flatnonzero(
-        (mirror.type[heads] == Type.FACT) & lanes.listable & np.isin(mirror.link[heads], heads)
+        (cache.type[heads] == Type.FACT) & lanes.listable & np.isin(cache.link[heads], heads)
     )
     facts = facts[np.argsort(-direct[facts], kind="stable")]
-    turns, firsts = np.unique(np.searchsorted(heads, mirror.link[heads[facts]]), return_index=True)
+    turns, firsts = np.unique(np.searchsorted(heads, cache.link[heads[facts]]), return_index=True)
     leaders, siblings = facts[firsts], np.delete(facts, firsts)
     covers = (words[leaders] >= _COVERS * words[turns]) | (direct[leaders] >= direct[turns])
-    is_history = mirror.status[heads[turns]] > mirror.status[heads[leaders]]
+    is_history = cache.status[heads[turns]] > cache.status[heads[leaders]]
     share = np.where(covers, 1, np.where(lanes.listable[turns] | is_history, 0, _LENT_BY_OTHER_WORDS))
     lift = np.zeros(len(heads), np.float32)
     lift[leaders] = np.maximum(0, share * direct[turns] - direct[leaders]) * (share > 0)

@@ -12,7 +12,7 @@ import regex
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.pages import Page, Source
-from erstwhile.index.passage_cache import Mirror
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.retrieval import filters
 from erstwhile.retrieval.hits import Found, as_hit, pages_of
 from erstwhile.retrieval.options import SearchOptions
@@ -40,23 +40,23 @@ def compile_pattern(pattern: str, *, is_regex: bool, ignore_case: bool) -> regex
 
 
 def grep(
-    mirror: Mirror, pattern: regex.Pattern[str], fragment: str, glob: str | None, options: SearchOptions
+    cache: PassageCache, pattern: regex.Pattern[str], fragment: str, glob: str | None, options: SearchOptions
 ) -> list[Found]:
     """Facts, then notes, then turns, newest first. `fragment` is text that every match holds, if any is known."""
-    allowed = filters.listable(mirror, options) & (mirror.head == np.arange(mirror.size))
+    allowed = filters.listable(cache, options) & (cache.head == np.arange(cache.size))
     deadline = time.monotonic() + limits.GREP_SECONDS
     found: list[Found] = []
     for of in Type:
-        seqs = np.flatnonzero(allowed & (mirror.type == of))
-        heads = dict(zip(mirror.owner_id[seqs].tolist(), seqs.tolist(), strict=True))
+        seqs = np.flatnonzero(allowed & (cache.type == of))
+        heads = dict(zip(cache.owner_id[seqs].tolist(), seqs.tolist(), strict=True))
         cited = {(source.session_id, source.turn_id) for entry in found for source in entry.hit.sources}
         wanted = options.limit - len(found)
         matches = list(
-            islice(_matches(mirror, of, heads, pattern, fragment, glob, deadline), wanted + len(cited))
+            islice(_matches(cache, of, heads, pattern, fragment, glob, deadline), wanted + len(cited))
         )
-        stored = passages.by_seq(mirror.tx, [seq for seq, _ in matches])
+        stored = passages.by_seq(cache.tx, [seq for seq, _ in matches])
         for page, (_, span) in zip(
-            pages_of(mirror.tx, [stored[seq] for seq, _ in matches]), matches, strict=True
+            pages_of(cache.tx, [stored[seq] for seq, _ in matches]), matches, strict=True
         ):
             if of != Type.TURN or (page.sources[0].session_id, page.sources[0].turn_id) not in cited:
                 found.append(Found(as_hit(page, 1.0, **(_around(page, *span) if pattern.pattern else {}))))
@@ -66,7 +66,7 @@ def grep(
 
 
 def _matches(
-    mirror: Mirror,
+    cache: PassageCache,
     of: Type,
     heads: dict[int, int],
     pattern: regex.Pattern[str],
@@ -74,7 +74,7 @@ def _matches(
     glob: str | None,
     deadline: float,
 ) -> Iterator[tuple[int, tuple[int, int]]]:
-    for owner, names, content in texts.newest_first(mirror.tx, of, fragment) if heads else ():
+    for owner, names, content in texts.newest_first(cache.tx, of, fragment) if heads else ():
         if owner in heads and (not glob or any(_glob_matches(name, glob) for name in names)):
             try:
                 match = pattern.search(

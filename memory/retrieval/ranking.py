@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mask, Mirror
+from erstwhile.index.passage_cache import Ints, Mask, PassageCache
 from erstwhile.index.vector_index import best
 from erstwhile.language.terms import terms
 from erstwhile.retrieval import conversation, evidence, filters, weights, wording
@@ -16,7 +16,7 @@ from erstwhile.retrieval.options import SearchOptions
 from erstwhile.store.passages import Flag, Type
 
 _SEEDS = 40
-Nearest = Callable[[Mirror, Floats, Mask, int], Ints]
+Nearest = Callable[[PassageCache, Floats, Mask, int], Ints]
 
 
 @dataclass(frozen=True)
@@ -37,58 +37,56 @@ class Ranked:
     cosine: float = 0
 
 
-def _sizes(mirror: Mirror) -> Ints:
-    return np.bincount(mirror.head[mirror.type >= 0], minlength=mirror.size)
+def _sizes(cache: PassageCache) -> Ints:
+    return np.bincount(cache.head[cache.type >= 0], minlength=cache.size)
 
 
-def rank(mirror: Mirror, request: Request, nearest: Nearest, count: int) -> list[Ranked]:
-    listable = filters.listable(mirror, request.options)
+def rank(cache: PassageCache, request: Request, nearest: Nearest, count: int) -> list[Ranked]:
+    listable = filters.listable(cache, request.options)
     if not listable.any():
         return []
-    return _Ranking(mirror, request, listable).top(nearest, count)
+    return _Ranking(cache, request, listable).top(nearest, count)
 
 
 class _Ranking:
-    def __init__(self, mirror: Mirror, request: Request, listable: Mask) -> None:
-        self.mirror, self.request, self.listable = mirror, request, listable
+    def __init__(self, cache: PassageCache, request: Request, listable: Mask) -> None:
+        self.cache, self.request, self.listable = cache, request, listable
         self.weights = weights.WEIGHTS
         # A turn that can't be listed may still lift a fact that can.
         self.searched = listable.copy()
-        cited = mirror.link[listable & (mirror.type == Type.FACT) & (mirror.link >= 0)]
-        self.searched[cited] |= filters.in_time(mirror, request.options)[cited]
-        self.speakers, self.topic = wording.speakers_in(mirror, request.text)
-        self.dated = conversation.said_around(mirror, request.text)
-        self.keyword = self.page = self.literal = self.title = np.zeros(mirror.size, np.float32)
+        cited = cache.link[listable & (cache.type == Type.FACT) & (cache.link >= 0)]
+        self.searched[cited] |= filters.in_time(cache, request.options)[cited]
+        self.speakers, self.topic = wording.speakers_in(cache, request.text)
+        self.dated = conversation.said_around(cache, request.text)
+        self.keyword = self.page = self.literal = self.title = np.zeros(cache.size, np.float32)
         self.by_word: Sequence[tuple[Ints, Floats]] = ()
         if request.use_keywords:
             self._match_words(self.topic if request.meaning else request.text)
 
     def _match_words(self, topic: str) -> None:
-        mirror, options = self.mirror, self.request.options
+        cache, options = self.cache, self.request.options
         extras = [(getattr(options, name), share) for name, share in weights.AGENT_KEYWORDS.items()]
-        matches = evidence.keywords(
-            mirror, [(topic, 1.0), *((text, share) for text, share in extras if text)]
-        )
+        matches = evidence.keywords(cache, [(topic, 1.0), *((text, share) for text, share in extras if text)])
         self.keyword, self.page, self.by_word = matches.passage, matches.page, matches.by_word
-        self.literal = evidence.literals(mirror, self.request.text, self.searched, self.keyword)
+        self.literal = evidence.literals(cache, self.request.text, self.searched, self.keyword)
         self.title = evidence.titles(
-            mirror, [text for text in (self.request.text, options.short_query) if text]
+            cache, [text for text in (self.request.text, options.short_query) if text]
         )
 
     def top(self, nearest: Nearest, count: int) -> list[Ranked]:
-        mirror, meaning = self.mirror, self.request.meaning
+        cache, meaning = self.cache, self.request.meaning
         heads = self._candidates(nearest, max(_SEEDS, count))
         if not len(heads):
             return []
-        sizes = mirror.derived(_sizes)[heads]
+        sizes = cache.derived(_sizes)[heads]
         starts = np.cumsum(sizes) - sizes
         seqs = np.repeat(heads - starts, sizes) + np.arange(sizes.sum())
-        close = evidence.closeness(mirror, meaning, seqs)
+        close = evidence.closeness(cache, meaning, seqs)
 
         def highest(scores: Floats) -> Floats:
             return np.maximum.reduceat(scores[seqs], starts)
 
-        is_note = mirror.type[heads] == Type.NOTE
+        is_note = cache.type[heads] == Type.NOTE
         semantic = highest(close.passage) - weights.MANY_CHUNKS_DISCOUNT * np.log(sizes) * is_note * bool(
             meaning
         )
@@ -98,13 +96,13 @@ class _Ranking:
         )
         matched = (own["keyword"] + own["literal"] > 0) | (highest(close.cosine) >= weights.LEAST_SIMILARITY)
         lanes = Lanes(heads, own, self._context(heads, own), self.listable[heads], matched)
-        scores, parts = fuse(fold_turns_into_facts(mirror, lanes), self.request.strategy)
+        scores, parts = fuse(fold_turns_into_facts(cache, lanes), self.request.strategy)
         shown = self.keyword[seqs] + self.literal[seqs] + self.weights.semantic * close.passage[seqs]
-        shown[mirror.flags[seqs] == Flag.NAMES] = -np.inf
+        shown[cache.flags[seqs] == Flag.NAMES] = -np.inf
         coverage, cosine = highest(self.keyword + self.literal), highest(close.cosine)
         order = [
             at
-            for at in np.lexsort((-heads, -mirror.valid_from[heads], -scores))[:count]
+            for at in np.lexsort((-heads, -cache.valid_from[heads], -scores))[:count]
             if scores[at] > -np.inf
         ]
         return [
@@ -127,66 +125,66 @@ class _Ranking:
 
     def _candidates(self, nearest: Nearest, count: int) -> Ints:
         """The heads worth scoring in full: the best by words and by meaning, and what stands beside them."""
-        mirror, meaning = self.mirror, self.request.meaning
+        cache, meaning = self.cache, self.request.meaning
         by_words = self.keyword + self.literal + self.page + self.title
         is_dated = self.dated is not None and meaning is not None and self.dated > 0.3
         matching = np.flatnonzero(self.searched & ((by_words > 0) | is_dated))
         promise = by_words[matching] + 0.3 * self._asked_for(matching)
         found = [self._best_heads(matching, promise, count)]
         if meaning:
-            found.append(mirror.head[nearest(mirror, meaning.vectors, self.searched, count + count // 2)])
+            found.append(cache.head[nearest(cache, meaning.vectors, self.searched, count + count // 2)])
         heads = np.unique(np.concatenate(found))
-        turns = conversation.turns_of(mirror, heads)
-        wanted = np.zeros(mirror.size + 1, np.bool_)
+        turns = conversation.turns_of(cache, heads)
+        wanted = np.zeros(cache.size + 1, np.bool_)
         wanted[turns] = True
         if meaning:
-            wanted[conversation.neighbours_of(mirror, turns)[:3]] = True
+            wanted[conversation.neighbours_of(cache, turns)[:3]] = True
         wanted[-1] = False
-        citing = mirror.head[wanted[mirror.link] & self.listable & (mirror.type == Type.FACT)]
+        citing = cache.head[wanted[cache.link] & self.listable & (cache.type == Type.FACT)]
         return np.unique(
-            np.concatenate([heads, citing, np.flatnonzero(wanted[:-1] & (mirror.type == Type.TURN))])
+            np.concatenate([heads, citing, np.flatnonzero(wanted[:-1] & (cache.type == Type.TURN))])
         )
 
     def _best_heads(self, seqs: Ints, promise: Floats, count: int) -> Ints:
         """Counted in heads, so that one long note's chunks can't take every place."""
         fetched = 2 * count
         while len(
-            heads := np.unique(self.mirror.head[seqs[best(promise, fetched)]])
+            heads := np.unique(self.cache.head[seqs[best(promise, fetched)]])
         ) < count and fetched < len(seqs):
             fetched *= 2
         return heads
 
     def _asked_for(self, seqs: Ints) -> Floats:
-        speaker = conversation.said_by(self.mirror, seqs, self.speakers)
+        speaker = conversation.said_by(self.cache, seqs, self.speakers)
         return speaker if self.dated is None else speaker + self.dated[seqs]
 
     def _about_speakers(self, heads: Ints) -> Floats:
         """A fact or note that names a speaker is about them. A turn that does is mostly addressing them."""
-        mirror = self.mirror
-        naming = np.zeros(mirror.size, np.float32)
-        for seqs, _ in mirror.postings(list(set(terms(self.request.text)) - set(terms(self.topic)))).values():
-            naming[mirror.head[seqs]] = weights.OTHER_SPEAKER_SHARE
-        return np.where(mirror.type[heads] == Type.TURN, 0, naming[heads])
+        cache = self.cache
+        naming = np.zeros(cache.size, np.float32)
+        for seqs, _ in cache.postings(list(set(terms(self.request.text)) - set(terms(self.topic)))).values():
+            naming[cache.head[seqs]] = weights.OTHER_SPEAKER_SHARE
+        return np.where(cache.type[heads] == Type.TURN, 0, naming[heads])
 
     def _context(self, heads: Ints, own: dict[str, Floats]) -> dict[str, Floats]:
-        mirror = self.mirror
-        turns = conversation.turns_of(mirror, heads)
+        cache = self.cache
+        turns = conversation.turns_of(cache, heads)
         direct = self.weights.keyword * self.keyword
         direct[heads] = own["keyword"] + own["semantic"] + own["literal"]
         direct *= self.searched  # A replaced value lends nothing to the turns around it.
-        is_fact = mirror.type[heads] == Type.FACT
+        is_fact = cache.type[heads] == Type.FACT
         # A fact entered directly has no conversation, so it stands in for its own.
         alone = np.maximum(direct[heads], 0) * (is_fact & (turns < 0))
         return self._weighted(
-            nearby=conversation.words_nearby(mirror, heads, self.by_word, self.searched),
-            neighbours=np.where(turns >= 0, conversation.from_neighbours(mirror, turns, direct), alone),
-            session=np.where(turns >= 0, conversation.from_session(mirror, heads, direct), alone),
+            nearby=conversation.words_nearby(cache, heads, self.by_word, self.searched),
+            neighbours=np.where(turns >= 0, conversation.from_neighbours(cache, turns, direct), alone),
+            session=np.where(turns >= 0, conversation.from_session(cache, heads, direct), alone),
             speaker=np.maximum(
-                conversation.said_by(mirror, heads, self.speakers), self._about_speakers(heads)
+                conversation.said_by(cache, heads, self.speakers), self._about_speakers(heads)
             ),
             date=np.zeros(len(heads), np.float32) if self.dated is None else self.dated[heads],
-            substance=conversation.substance(mirror, turns),
+            substance=conversation.substance(cache, turns),
             fact=is_fact.astype(np.float32),
-            assistant=conversation.is_assistants(mirror, heads),
-            history=((mirror.status[heads] > 0) & (self.request.options.as_of is None)).astype(np.float32),
+            assistant=conversation.is_assistants(cache, heads),
+            history=((cache.status[heads] > 0) & (self.request.options.as_of is None)).astype(np.float32),
         )

@@ -14,7 +14,7 @@ from erstwhile.core.scope import Scope
 from erstwhile.core.settings import Settings
 from erstwhile.core.slugs import TURN_WING
 from erstwhile.index import embedders
-from erstwhile.index.passage_cache import Mirror, Mirrors
+from erstwhile.index.passage_cache import PassageCache, PassageCaches
 from erstwhile.index.vector_index import VectorIndex
 from erstwhile.retrieval import filters, grep, hits, weights, wording
 from erstwhile.retrieval.evidence import Meaning
@@ -31,7 +31,7 @@ _SIMILAR = 0.35
 
 
 @dataclass
-class Outcome:
+class Findings:
     found: list[Found] = field(default_factory=list)
     pending: int = 0
     warnings: list[str] = field(default_factory=list)
@@ -44,11 +44,11 @@ class Outcome:
 @dataclass(frozen=True)
 class Searcher:
     database: Database
-    mirrors: Mirrors
+    caches: PassageCaches
     index: VectorIndex
     settings: Settings
 
-    def query(self, text: str, mode: Mode, options: SearchOptions) -> Outcome:
+    def query(self, text: str, mode: Mode, options: SearchOptions) -> Findings:
         if mode not in ("hybrid", "semantic", "research"):
             raise InvalidInputError(f"The mode must be hybrid, semantic or research, not {mode!r}.")
         text = query_text(text)
@@ -57,7 +57,7 @@ class Searcher:
         request = Request(
             re.sub(r"^\[\[(.+)\]\]$", r"\1 \g<0>", text), options, self.settings.search_merge_strategy
         )
-        outcome = self._ranked(replace(request, use_keywords=mode == "hybrid"), with_meaning=True)
+        findings = self._ranked(replace(request, use_keywords=mode == "hybrid"), with_meaning=True)
         if mode == "research" and text:
             exact_texts = dict.fromkeys(
                 [text.strip("\"'"), *wording.literals_in(text), *re.findall(r"\w[\w./-]*\d[\w./-]*\w", text)]
@@ -65,24 +65,24 @@ class Searcher:
             grepped = [
                 self.grep(each, False, None, True, options).found for each in list(exact_texts)[:5] if each
             ]
-            outcome.found = _side_by_side([*grepped, outcome.found])
-        return outcome
+            findings.found = _side_by_side([*grepped, findings.found])
+        return findings
 
-    def search(self, text: str, options: SearchOptions) -> Outcome:
+    def search(self, text: str, options: SearchOptions) -> Findings:
         return self._ranked(Request(query_text(text), options), with_meaning=False)
 
     def grep(
         self, pattern: str, is_regex: bool, glob: str | None, ignore_case: bool, options: SearchOptions
-    ) -> Outcome:
+    ) -> Findings:
         # Space around a pattern is part of it.
         pattern = query_text(f"<{pattern}>")[1:-1] if isinstance(pattern, str) else query_text(pattern)
         glob = query_text(glob) if glob else None
         compiled = grep.compile_pattern(pattern, is_regex=is_regex, ignore_case=ignore_case)
         fragment = "" if is_regex or ignore_case else pattern
-        outcome = Outcome()
+        findings = Findings()
         for scope in options.scopes if pattern or glob else ():
-            self._collect(outcome, scope, lambda mirror: grep.grep(mirror, compiled, fragment, glob, options))
-        return outcome
+            self._collect(findings, scope, lambda cache: grep.grep(cache, compiled, fragment, glob, options))
+        return findings
 
     def similar(self, page: Page, options: SearchOptions) -> list[Hit]:
         wider = options.model_copy(update={"types": ["fact"], "limit": options.limit + 1})
@@ -92,7 +92,7 @@ class Searcher:
             : options.limit
         ]
 
-    def recent(self, options: SearchOptions) -> Outcome:
+    def recent(self, options: SearchOptions) -> Findings:
         with self.database.reading(options.scopes[0]) as tx:
             newest = Listing(newest_first=True, limit=options.limit // 8)
             kinds = ("decision", "preference", "action_item")
@@ -102,17 +102,17 @@ class Searcher:
                 for version in pages.list_versions(tx, PageFilter(kind=kind), newest)
             ]
             versions += pages.list_versions(tx, PageFilter(kind="fact"), replace(newest, limit=options.limit))
-            return Outcome(
+            return Findings(
                 [Found(hits.as_hit(page, 1.0)) for page in views.to_pages(tx, versions)],
                 jobs.pending_turns(tx),
             )
 
-    def _collect(self, outcome: Outcome, scope: Scope, find: Callable[[Mirror], list[Found]]) -> None:
-        with self.mirrors.reading(scope) as mirror:
-            outcome.found += find(mirror)
-            outcome.pending += jobs.pending_turns(mirror.tx)
+    def _collect(self, findings: Findings, scope: Scope, find: Callable[[PassageCache], list[Found]]) -> None:
+        with self.caches.reading(scope) as cache:
+            findings.found += find(cache)
+            findings.pending += jobs.pending_turns(cache.tx)
 
-    def _exact_slug(self, text: str, options: SearchOptions) -> Outcome | None:
+    def _exact_slug(self, text: str, options: SearchOptions) -> Findings | None:
         link = re.fullmatch(r"\[\[([^\[\]|]+?)(?:\|[^\[\]]*)?\]\]", text)
         slug = link[1].strip() if link else text
         for scope in options.scopes if len(slug) < 600 else ():
@@ -120,88 +120,88 @@ class Searcher:
                 chain = pages.history(tx, slug) or (pages.history(tx, slug.partition("#")[0]) if link else [])
                 if not chain and slug.startswith(f"{TURN_WING}/") and (turn := views.find_page(tx, slug)):
                     is_wanted = turn.status == "current" or options.include_superseded
-                    return Outcome(
+                    return Findings(
                         [Found(hits.as_hit(turn, 1.0))] if is_wanted else [], jobs.pending_turns(tx)
                     )
             if chain:
-                outcome = Outcome()
-                self._collect(outcome, scope, partial(_versions_of, slug=chain[0].slug, options=options))
-                if outcome.found or link:
-                    return outcome
+                findings = Findings()
+                self._collect(findings, scope, partial(_versions_of, slug=chain[0].slug, options=options))
+                if findings.found or link:
+                    return findings
         return None
 
-    def _ranked(self, request: Request, *, with_meaning: bool) -> Outcome:
-        outcome, options = Outcome(), request.options
+    def _ranked(self, request: Request, *, with_meaning: bool) -> Findings:
+        findings, options = Findings(), request.options
         count = max(options.limit, _RERANKED) if options.rerank else options.limit
         for scope in options.scopes if request.text else ():
             try:
-                meaning = self._meaning(scope, request, outcome) if with_meaning else None
-                self._rank_in(scope, replace(request, meaning=meaning), count, outcome)
+                meaning = self._meaning(scope, request, findings) if with_meaning else None
+                self._rank_in(scope, replace(request, meaning=meaning), count, findings)
             except (ModelError, StorageError) as error:
                 if not with_meaning:
                     raise
-                outcome.warnings.append(f"Keyword results only. {error}")
-                self._rank_in(scope, replace(request, use_keywords=True), count, outcome)
+                findings.warnings.append(f"Keyword results only. {error}")
+                self._rank_in(scope, replace(request, use_keywords=True), count, findings)
             with suppress(StorageError):
                 self.index.repair_if_lagging(scope)
-        outcome.found.sort(key=lambda entry: -entry.hit.score)
-        if options.rerank and outcome.found:
-            self._rerank(request.text, outcome)
-        return outcome
+        findings.found.sort(key=lambda entry: -entry.hit.score)
+        if options.rerank and findings.found:
+            self._rerank(request.text, findings)
+        return findings
 
-    def _rank_in(self, scope: Scope, request: Request, count: int, outcome: Outcome) -> None:
-        def find(mirror: Mirror) -> list[Found]:
-            ranked: list[Ranked] = rank(mirror, request, self.index.nearest, 2 * count + 5)
-            return hits.hydrate(mirror.tx, ranked, count)
+    def _rank_in(self, scope: Scope, request: Request, count: int, findings: Findings) -> None:
+        def find(cache: PassageCache) -> list[Found]:
+            ranked: list[Ranked] = rank(cache, request, self.index.nearest, 2 * count + 5)
+            return hits.hydrate(cache.tx, ranked, count)
 
-        self._collect(outcome, scope, find)
+        self._collect(findings, scope, find)
 
-    def _meaning(self, scope: Scope, request: Request, outcome: Outcome) -> Meaning | None:
-        with self.mirrors.reading(scope) as mirror:
+    def _meaning(self, scope: Scope, request: Request, findings: Findings) -> Meaning | None:
+        with self.caches.reading(scope) as cache:
             # A speaker's name would draw the vector to every turn that greets them.
-            space, (_, topic) = mirror.tx.space, wording.speakers_in(mirror, request.text)
+            state, (_, topic) = cache.tx.namespace, wording.speakers_in(cache, request.text)
         extras = [(getattr(request.options, name), share) for name, share in weights.AGENT_VECTORS.items()]
         if not request.use_keywords or re.search(r"\w", topic):  # The vector of bare symbols is noise.
             extras.insert(0, (topic, 1.0))
-        if not space.passage_count or not (given := [(text, share) for text, share in extras if text]):
+        if not state.passage_count or not (given := [(text, share) for text, share in extras if text]):
             return None
         texts, shares = zip(*given, strict=True)
-        vectors = self.index.embed(space, texts, as_query=True)
+        vectors = self.index.embed(state, texts, as_query=True)
         try:
-            waiting = self.index.embed_if_cheap(space)
+            waiting = self.index.embed_if_cheap(state)
         except StorageError:  # A folder that is full or read-only can still be searched.
-            waiting = space.passage_count - space.embedded_count
+            waiting = state.passage_count - state.embedded_count
         if waiting:
-            outcome.warnings.append(
+            findings.warnings.append(
                 f"{waiting:,} passages can be found only by keyword until `erstwhile process` has run."
             )
         return Meaning(vectors, np.array([share / sum(shares) for share in shares], np.float32))
 
-    def _rerank(self, text: str, outcome: Outcome) -> None:
+    def _rerank(self, text: str, findings: Findings) -> None:
         """The cross-encoder sees one passage and none of its context, so it gets half the say."""
-        top = outcome.found[:_RERANKED]
+        top = findings.found[:_RERANKED]
         passages = [f"{entry.hit.title}: {entry.hit.summary}" for entry in top]
         try:
             scores = np.array(embedders.rerank_scores(self.settings.rerank_model, text, passages))
         except ModelError as error:
-            outcome.warnings.append(f"Not reranked. {error}")
+            findings.warnings.append(f"Not reranked. {error}")
             return
         spread = float(np.std([entry.hit.score for entry in top])) or 1.0
         for entry, bonus in zip(top, (scores - scores.min()) / (scores.std() or 1) * spread, strict=True):
             entry.hit.score = round(entry.hit.score + float(bonus), 6)
             if entry.hit.explain is not None:
                 entry.hit.explain["rerank"] = round(float(bonus), 4)
-        outcome.found.sort(key=lambda entry: -entry.hit.score)
+        findings.found.sort(key=lambda entry: -entry.hit.score)
 
 
-def _versions_of(mirror: Mirror, slug: str, options: SearchOptions) -> list[Found]:
-    allowed = set(mirror.owner_id[filters.listable(mirror, options) & (mirror.type != Type.TURN)].tolist())
-    versions = [version for version in reversed(pages.history(mirror.tx, slug)) if version.id in allowed]
+def _versions_of(cache: PassageCache, slug: str, options: SearchOptions) -> list[Found]:
+    allowed = set(cache.owner_id[filters.listable(cache, options) & (cache.type != Type.TURN)].tolist())
+    versions = [version for version in reversed(pages.history(cache.tx, slug)) if version.id in allowed]
     versions.sort(key=lambda version: version.status != "current")
     explain = {"slug": 1.0} if options.explain else None
     return [
         Found(hits.as_hit(page, 1.0, explain=explain))
-        for page in views.to_pages(mirror.tx, versions[: options.limit])
+        for page in views.to_pages(cache.tx, versions[: options.limit])
     ]
 
 

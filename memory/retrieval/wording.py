@@ -5,7 +5,7 @@ import string
 from collections.abc import Sequence
 
 from erstwhile.index.bm25 import Word
-from erstwhile.index.passage_cache import Mirror
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.language.loanwords import sounding_like
 from erstwhile.language.terms import fold, stem, terms, words
 from erstwhile.language.word_classes import STOP_WORDS
@@ -18,34 +18,34 @@ _QUOTED = re.compile(r"[\"“«`]([^\"“”«»`]{1,200})[\"”»`]")
 _SYMBOLIC = re.compile(r"[^\w\s'’.,;:!?()\"“”«»/&–—-]")
 
 
-def words_of(mirror: Mirror, text: str) -> list[Word]:
+def words_of(cache: PassageCache, text: str) -> list[Word]:
     """Each term, the longer terms that it begins, and likely spellings if the namespace doesn't have it."""
     wanted = list(dict.fromkeys(terms(text)))[:_MOST_WORDS]
-    postings = mirror.postings(wanted)
+    postings = cache.postings(wanted)
     typed = {stem(word): word for word in words(text)}
     found: list[Word] = []
     for term in wanted:
         is_known = len(postings[term][0]) > 0
         variants = {}
         if term.isalpha() and len(term) >= (4 if is_known else 3):
-            longer = sorted((other for other in mirror.terms_starting(term) if other.isalpha()), key=len)
+            longer = sorted((other for other in cache.terms_starting(term) if other.isalpha()), key=len)
             variants = dict.fromkeys(longer[:_MOST_VARIANTS], _PREFIX_WEIGHT if is_known else _REPAIR_WEIGHT)
         if not is_known and not variants and term.isalpha() and len(typed.get(term, "")) >= 5:
-            variants = dict.fromkeys(_respellings(mirror, term, typed[term]), _REPAIR_WEIGHT)
+            variants = dict.fromkeys(_respellings(cache, term, typed[term]), _REPAIR_WEIGHT)
         if not is_known and not variants and re.fullmatch("[a-z]{3,}|[а-я]{3,}", term):
             other_script = "абвгдежзиклмнопрстуфхцчшэюя" if term.isascii() else string.ascii_lowercase
-            vocabulary = (other for letter in other_script for other in mirror.terms_starting(letter))
+            vocabulary = (other for letter in other_script for other in cache.terms_starting(letter))
             variants = dict.fromkeys(sounding_like(term, vocabulary), _REPAIR_WEIGHT)
         found.append(variants | {term: 1.0})
     return found
 
 
-def _respellings(mirror: Mirror, term: str, typed: str) -> list[str]:
+def _respellings(cache: PassageCache, term: str, typed: str) -> list[str]:
     """The nearest terms with the same first letter. A typo can defeat the stemmer, so both forms are tried."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
 
-    vocabulary = mirror.terms_starting(term[0])
+    vocabulary = cache.terms_starting(term[0])
     near = [
         (distance, other)
         for form in {term, typed}
@@ -76,17 +76,17 @@ def literal_pattern(literal: str) -> re.Pattern[str]:
     )
 
 
-def _speakers_by_word(mirror: Mirror) -> dict[str, list[int]]:
+def _speakers_by_word(cache: PassageCache) -> dict[str, list[int]]:
     index: dict[str, list[int]] = {}
-    for name, code in mirror.speakers.items():
+    for name, code in cache.speakers.items():
         for word in set(words(name)) - STOP_WORDS - {"user", "assistant"}:
             index.setdefault(stem(word), []).append(code)
     return index
 
 
-def speakers_in(mirror: Mirror, text: str) -> tuple[Sequence[int], str]:
+def speakers_in(cache: PassageCache, text: str) -> tuple[Sequence[int], str]:
     """The speakers that the query names, in order, and the query without their names."""
-    index = mirror.derived(_speakers_by_word)
+    index = cache.derived(_speakers_by_word)
     named: list[int] = []
 
     def take(match: re.Match[str]) -> str:

@@ -5,39 +5,39 @@ from collections import Counter
 import sqlalchemy as sa
 
 from erstwhile.core.models.upkeep import Namespace
-from erstwhile.store.database import Space
+from erstwhile.store.database import NamespaceState
 from erstwhile.store.pages import CONFLICTS, OPEN_CONFLICTS, PAGES, VERSIONS
 from erstwhile.store.turns import SESSIONS
 
 
-def _within(table: sa.Table, spaces: list[Space]) -> sa.ColumnElement[bool]:
+def _within(table: sa.Table, states: list[NamespaceState]) -> sa.ColumnElement[bool]:
     """Callers ask about one namespace or all of them."""
-    return sa.true() if len(spaces) > 1 else table.c.namespace_id.in_([space.id for space in spaces])
+    return sa.true() if len(states) > 1 else table.c.namespace_id.in_([state.id for state in states])
 
 
-def of_namespaces(connection: sa.Connection, spaces: list[Space]) -> list[Namespace]:
+def of_namespaces(connection: sa.Connection, states: list[NamespaceState]) -> list[Namespace]:
     current = (
         sa.select(PAGES.c.namespace_id, PAGES.c.type, sa.func.count())
         .join(VERSIONS)
-        .where(VERSIONS.c.status == "current", _within(PAGES, spaces))
+        .where(VERSIONS.c.status == "current", _within(PAGES, states))
         .group_by(PAGES.c.namespace_id, PAGES.c.type)
     )
     captured = (
         sa.select(SESSIONS.c.namespace_id, sa.func.count(), sa.func.sum(SESSIONS.c.turn_count))
-        .where(_within(SESSIONS, spaces))
+        .where(_within(SESSIONS, states))
         .group_by(SESSIONS.c.namespace_id)
     )
-    counts = Counter({(space, page_type): count for space, page_type, count in connection.execute(current)})
-    for space, sessions, turns in connection.execute(captured):
-        counts[space, "session"], counts[space, "turn"] = sessions, turns
+    counts = Counter({(state, page_type): count for state, page_type, count in connection.execute(current)})
+    for state, sessions, turns in connection.execute(captured):
+        counts[state, "session"], counts[state, "turn"] = sessions, turns
     return [
         Namespace(
-            name=space.name, **{f"{of}s": counts[space.id, of] for of in ("fact", "note", "session", "turn")}
+            name=state.name, **{f"{of}s": counts[state.id, of] for of in ("fact", "note", "session", "turn")}
         )
-        for space in spaces
+        for state in states
     ]
 
 
-def of_conflicts(connection: sa.Connection, spaces: list[Space]) -> int:
-    conflicts = OPEN_CONFLICTS.where(_within(CONFLICTS, spaces)).subquery()
+def of_conflicts(connection: sa.Connection, states: list[NamespaceState]) -> int:
+    conflicts = OPEN_CONFLICTS.where(_within(CONFLICTS, states)).subquery()
     return int(connection.execute(sa.select(sa.func.count()).select_from(conflicts)).scalar_one())

@@ -22,7 +22,7 @@ _NAMESPACES = NamespaceRow.__table__
 
 
 @dataclass
-class Space:
+class NamespaceState:
     """A namespace's row. Changes made in a write transaction are saved with it."""
 
     id: int
@@ -46,9 +46,9 @@ def columns_of(record: type[Any], table: sa.Table) -> list[sa.Column[Any]]:
     return [table.c[field.name] for field in fields(record) if field.name in table.c]
 
 
-_FIND = sa.select(*columns_of(Space, _NAMESPACES)).where(_NAMESPACES.c.name == sa.bindparam("name"))
+_FIND = sa.select(*columns_of(NamespaceState, _NAMESPACES)).where(_NAMESPACES.c.name == sa.bindparam("name"))
 _LOCK = _FIND.with_for_update(key_share=True)
-_SAVE = sa.update(_NAMESPACES).where(_NAMESPACES.c.id == sa.bindparam("space"))
+_SAVE = sa.update(_NAMESPACES).where(_NAMESPACES.c.id == sa.bindparam("own_namespace"))
 
 
 @dataclass(frozen=True)
@@ -56,29 +56,31 @@ class Tx:
     connection: sa.Connection
     dialect: dialect.Dialect
     scope: Scope
-    space: Space
+    namespace: NamespaceState
 
     @property
     def exists(self) -> bool:
-        return self.space.id > 0
+        return self.namespace.id > 0
 
     def run(self, statement: sa.Executable, **values: Any) -> sa.CursorResult[*tuple[Any, ...]]:
         """Runs a statement that was narrowed with `own`."""
-        return self.connection.execute(statement, {"space": self.space.id, **values})
+        return self.connection.execute(statement, {"own_namespace": self.namespace.id, **values})
 
     def add(self, table: sa.Table, **values: Any) -> int:
-        result = self.connection.execute(table.insert(), {"namespace_id": self.space.id, **values})
+        result = self.connection.execute(table.insert(), {"namespace_id": self.namespace.id, **values})
         assert result.inserted_primary_key is not None
         return int(result.inserted_primary_key[0])
 
     def add_all(self, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
         if rows:
-            self.connection.execute(table.insert(), [{"namespace_id": self.space.id, **row} for row in rows])
+            self.connection.execute(
+                table.insert(), [{"namespace_id": self.namespace.id, **row} for row in rows]
+            )
 
 
 def own(table: sa.FromClause) -> sa.ColumnElement[bool]:
     """The condition that keeps a statement inside the transaction's namespace."""
-    return table.c.namespace_id == sa.bindparam("space")
+    return table.c.namespace_id == sa.bindparam("own_namespace")
 
 
 def among(column: sa.ColumnElement[Any], name: str = "ids") -> sa.ColumnElement[bool]:
@@ -142,7 +144,7 @@ class Database:
     def bind(self, connection: sa.Connection, scope: Scope) -> Tx:
         """A reader of one namespace. A namespace that doesn't exist reads as empty."""
         row = connection.execute(_FIND, {"name": scope.name}).first()
-        return Tx(connection, self.dialect, scope, Space(*row) if row else _empty_space(scope))
+        return Tx(connection, self.dialect, scope, NamespaceState(*row) if row else _empty_state(scope))
 
     @contextmanager
     def writing(self, scope: Scope, *, create: bool = True) -> Iterator[Tx]:
@@ -154,28 +156,33 @@ class Database:
         """Holds the namespace's row lock, so its writers take turns on either database."""
         while not (row := connection.execute(_LOCK, {"name": scope.name}).first()) and create:
             _create_namespace(connection, scope)
-        space = Space(*row) if row else _empty_space(scope)
-        space.revision += 1
-        yield Tx(connection, self.dialect, scope, space)
-        changes = {key: value for key, value in vars(space).items() if key not in ("id", "name")}
-        connection.execute(_SAVE, {"space": space.id, **changes})
+        state = NamespaceState(*row) if row else _empty_state(scope)
+        state.revision += 1
+        yield Tx(connection, self.dialect, scope, state)
+        changes = {key: value for key, value in vars(state).items() if key not in ("id", "name")}
+        connection.execute(_SAVE, {"own_namespace": state.id, **changes})
 
-    def spaces(self, scope: Scope | None = None, connection: sa.Connection | None = None) -> list[Space]:
+    def namespace_states(
+        self, scope: Scope | None = None, connection: sa.Connection | None = None
+    ) -> list[NamespaceState]:
         """Every namespace, or just the one named."""
         statement = _FIND if scope else sa.select(*_FIND.selected_columns).order_by(_NAMESPACES.c.name)
         with nullcontext(connection) if connection else self.transaction() as reader:
-            return [Space(*row) for row in reader.execute(statement, {"name": scope.name} if scope else {})]
+            return [
+                NamespaceState(*row)
+                for row in reader.execute(statement, {"name": scope.name} if scope else {})
+            ]
 
 
-def _empty_space(scope: Scope) -> Space:
-    return Space(0, scope.name, "", 0, 0, 0, 0, None, 0, 0, {})
+def _empty_state(scope: Scope) -> NamespaceState:
+    return NamespaceState(0, scope.name, "", 0, 0, 0, 0, None, 0, 0, {})
 
 
 def _create_namespace(connection: sa.Connection, scope: Scope) -> None:
-    space = _empty_space(scope)
-    space.start_epoch()
+    state = _empty_state(scope)
+    state.start_epoch()
     try:
         with connection.begin_nested():
-            connection.execute(_NAMESPACES.insert(), {k: v for k, v in asdict(space).items() if k != "id"})
+            connection.execute(_NAMESPACES.insert(), {k: v for k, v in asdict(state).items() if k != "id"})
     except sa.exc.IntegrityError:
         pass  # Another process created it first.

@@ -20,8 +20,8 @@ _NAMESPACES = NamespaceRow.__table__
 
 def note_scrub(tx: Tx) -> None:
     """Retires the namespace's epoch, and records that its bytes are still to be wiped."""
-    tx.connection.execute(_SCRUBS.insert(), {"epoch": tx.space.epoch})
-    tx.space.start_epoch()
+    tx.connection.execute(_SCRUBS.insert(), {"epoch": tx.namespace.epoch})
+    tx.namespace.start_epoch()
 
 
 def pending_scrubs(connection: sa.Connection) -> list[str]:
@@ -35,7 +35,7 @@ def finish_scrubs(connection: sa.Connection, epochs: list[str]) -> None:
 def delete_index(tx: Tx) -> None:
     for table in (VECTORS, POSTINGS, TERMS, PASSAGES):
         tx.run(sa.delete(table).where(own(table)))
-    tx.space.passage_count = tx.space.embedded_count = 0
+    tx.namespace.passage_count = tx.namespace.embedded_count = 0
 
 
 def delete_namespace(tx: Tx) -> dict[str, int]:
@@ -43,7 +43,7 @@ def delete_namespace(tx: Tx) -> dict[str, int]:
     delete_index(tx)
     tables = (CONFLICTS, CITATIONS, VERSIONS, PAGES, JOBS, TURNS, SESSIONS, COLLECTIONS)
     counts = {table.name: tx.run(sa.delete(table).where(own(table))).rowcount for table in tables}
-    tx.connection.execute(sa.delete(_NAMESPACES).where(_NAMESPACES.c.id == tx.space.id))
+    tx.connection.execute(sa.delete(_NAMESPACES).where(_NAMESPACES.c.id == tx.namespace.id))
     return counts
 
 

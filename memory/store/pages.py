@@ -114,7 +114,7 @@ _SLUG_TAKEN = sa.select(PAGES.c.id).where(own(PAGES), PAGES.c.slug == sa.bindpar
 _UPDATE = sa.update(VERSIONS).where(own(VERSIONS), VERSIONS.c.id == sa.bindparam("version"))
 _CITES = sa.select(*columns_of(Cite, CITATIONS)).order_by(CITATIONS.c.said_at, CITATIONS.c.id)
 # Adding zero keeps SQLite from choosing the namespace's index over the far narrower one.
-_CITES = _CITES.where(CITATIONS.c.namespace_id + 0 == sa.bindparam("space"))
+_CITES = _CITES.where(CITATIONS.c.namespace_id + 0 == sa.bindparam("own_namespace"))
 _CITES_OF = _CITES.where(among(CITATIONS.c.version_id))
 _CITES_IN = _CITES.where(among(CITATIONS.c.turn_id))
 
@@ -190,9 +190,9 @@ def add_version(tx: Tx, version: Version) -> None:
     )
 
 
-def save_standing(tx: Tx, version: Version) -> None:
-    standing = {key: getattr(version, key) for key in ("status", "valid_to", "successor_id", "ending")}
-    tx.run(_UPDATE, version=version.id, **standing)
+def save_status(tx: Tx, version: Version) -> None:
+    status_fields = {key: getattr(version, key) for key in ("status", "valid_to", "successor_id", "ending")}
+    tx.run(_UPDATE, version=version.id, **status_fields)
 
 
 def add_cites(tx: Tx, version_id: int, cites: Iterable[Cite]) -> None:
@@ -222,7 +222,7 @@ OPEN_CONFLICTS = (
 )
 _CONFLICTS = OPEN_CONFLICTS.where(own(CONFLICTS)).order_by(CONFLICTS.c.id)
 _CONFLICTS_OF = OPEN_CONFLICTS.where(
-    CONFLICTS.c.namespace_id + 0 == sa.bindparam("space"),
+    CONFLICTS.c.namespace_id + 0 == sa.bindparam("own_namespace"),
     sa.or_(among(CONFLICTS.c.first_id), among(CONFLICTS.c.second_id)),
 )
 

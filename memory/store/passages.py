@@ -46,7 +46,7 @@ class Flag(IntEnum):
 
 
 @dataclass(frozen=True)
-class Draft:
+class NewPassage:
     """A passage about to be stored."""
 
     text: str
@@ -100,29 +100,29 @@ class Writer:
         if error_type is None:
             self.flush()
 
-    def add(self, owner: Owner, drafts: Iterable[Draft]) -> int:
+    def add(self, owner: Owner, new_passages: Iterable[NewPassage]) -> int:
         """Returns the number of the owner's first passage."""
-        space = self.tx.space
-        head = space.passage_count
-        for draft in drafts:
-            seq = space.passage_count
-            space.passage_count += 1
+        state = self.tx.namespace
+        head = state.passage_count
+        for passage in new_passages:
+            seq = state.passage_count
+            state.passage_count += 1
             link = -1 if owner.link is None else owner.link
-            place = (space.id, seq, space.revision, int(owner.type), owner.id, head, link, owner.session_id)
-            standing = (STATUSES.index(owner.status), owner.valid_from, _end(owner.valid_to))
-            embedded = None if draft.embed_text == draft.text else draft.embed_text
+            place = (state.id, seq, state.revision, int(owner.type), owner.id, head, link, owner.session_id)
+            status_fields = (STATUSES.index(owner.status), owner.valid_from, _end(owner.valid_to))
+            embedded = None if passage.embed_text == passage.text else passage.embed_text
             words = (
                 owner.speaker or "",
-                digest(draft.embed_text),
-                draft.line,
-                draft.heading,
-                draft.text,
+                digest(passage.embed_text),
+                passage.line,
+                passage.heading,
+                passage.text,
                 embedded,
             )
-            self._passages.append((*place, draft.length, int(draft.flags), *standing, *words))
+            self._passages.append((*place, passage.length, int(passage.flags), *status_fields, *words))
             self._postings += [
-                (space.id, term, seq << COUNT_BITS | min(count, 2**COUNT_BITS - 1))
-                for term, count in draft.terms.items()
+                (state.id, term, seq << COUNT_BITS | min(count, 2**COUNT_BITS - 1))
+                for term, count in passage.terms.items()
             ]
         if len(self._postings) > 200_000:
             self.flush()
@@ -132,7 +132,8 @@ class Writer:
         tx = self.tx
         self._postings.sort()
         terms = [
-            (tx.space.id, term, tx.space.revision) for term in dict.fromkeys(p[1] for p in self._postings)
+            (tx.namespace.id, term, tx.namespace.revision)
+            for term in dict.fromkeys(p[1] for p in self._postings)
         ]
         for table, rows in ((PASSAGES, self._passages), (POSTINGS, self._postings), (TERMS, terms)):
             if rows:
@@ -147,7 +148,7 @@ def _end(valid_to: int | None) -> int:
 _OWNED = sa.and_(
     own(PASSAGES), PASSAGES.c.type == sa.bindparam("of"), PASSAGES.c.owner_id == sa.bindparam("owner")
 )
-_SET_STANDING = sa.update(PASSAGES).where(_OWNED)
+_SET_STATUS = sa.update(PASSAGES).where(_OWNED)
 _NAMES = sa.case((PASSAGES.c.flags == int(Flag.NAMES), PASSAGES.c.text))
 _CHANGED = sa.select(
     PASSAGES.c.speaker, _NAMES, PASSAGES.c.seq, *(PASSAGES.c[name] for name in NUMERIC)
@@ -163,9 +164,13 @@ _POSTINGS = (
 _TERMS_SINCE = sa.select(TERMS.c.term).where(own(TERMS), TERMS.c.since > sa.bindparam("after"))
 
 
-def set_standing(tx: Tx, of: Type, owner_id: int, status: VersionStatus, valid_to: int | None) -> None:
-    standing = {"status": STATUSES.index(status), "valid_to": _end(valid_to), "revision": tx.space.revision}
-    tx.run(_SET_STANDING, of=int(of), owner=owner_id, **standing)
+def set_status(tx: Tx, of: Type, owner_id: int, status: VersionStatus, valid_to: int | None) -> None:
+    status_fields = {
+        "status": STATUSES.index(status),
+        "valid_to": _end(valid_to),
+        "revision": tx.namespace.revision,
+    }
+    tx.run(_SET_STATUS, of=int(of), owner=owner_id, **status_fields)
 
 
 def changed_since(tx: Tx, revision: int) -> Iterator[Sequence[Sequence[Any]]]:

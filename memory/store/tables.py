@@ -129,7 +129,7 @@ class PageRow(Row, table=True):
 
 
 class VersionRow(Row, table=True):
-    """What a version says never changes. Only its standing does: the last four columns."""
+    """What a version says never changes. Only its status does: the last four columns."""
 
     __tablename__ = "versions"
     __table_args__ = (

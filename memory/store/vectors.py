@@ -28,14 +28,15 @@ _BY_SEQ = _VECTORS.where(among(VECTORS.c.seq))
 def outbox(tx: Tx, most: int) -> list[tuple[int, str, str]]:
     """The number, digest and text of the next passages to embed."""
     return [
-        (seq, digest, text) for seq, digest, text in tx.run(_OUTBOX, start=tx.space.embedded_count, most=most)
+        (seq, digest, text)
+        for seq, digest, text in tx.run(_OUTBOX, start=tx.namespace.embedded_count, most=most)
     ]
 
 
 def by_digest(tx: Tx, digests: Iterable[str]) -> dict[str, bytes]:
     """Vectors that the namespace already has for the same text."""
     firsts = {seq: digest for digest, seq in tx.run(_FIRST_OF_DIGEST, ids=list(digests))}
-    embedded = [seq for seq in firsts if seq < tx.space.embedded_count]
+    embedded = [seq for seq in firsts if seq < tx.namespace.embedded_count]
     return {firsts[seq]: vector for seq, vector in by_seq(tx, embedded).items()}
 
 
@@ -54,8 +55,8 @@ def sizes(tx: Tx) -> dict[int, int]:
 
 def clear(tx: Tx) -> None:
     tx.run(sa.delete(VECTORS).where(own(VECTORS)))
-    tx.space.embedded_count = 0
-    tx.space.start_epoch()
+    tx.namespace.embedded_count = 0
+    tx.namespace.start_epoch()
 
 
 def after_first(tx: Tx, count: int, most: int) -> dict[int, bytes]:

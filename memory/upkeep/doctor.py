@@ -12,7 +12,7 @@ from erstwhile.core.errors import ErstwhileError, StorageError
 from erstwhile.core.models.upkeep import Problem
 from erstwhile.core.scope import Scope
 from erstwhile.history.outdated_words import refresh_turns
-from erstwhile.history.version_chains import Ledger
+from erstwhile.history.version_chains import VersionChains
 from erstwhile.index.indexing import index_turn, index_version, is_spoken
 from erstwhile.index.storage import Storage
 from erstwhile.language.quoting import find_quote
@@ -46,7 +46,7 @@ class Doctor:
             "keywords": self._keywords,
             "vectors": self._vectors,
         }
-        for each in (Scope(space.name) for space in self.storage.database.spaces(scope)):
+        for each in (Scope(state.name) for state in self.storage.database.namespace_states(scope)):
             for name, scoped_check in checks.items():
                 problems += self._run(name, each, partial(scoped_check, each))
         return problems
@@ -162,7 +162,7 @@ class Doctor:
                 is_right = expected.get((passage.type, passage.owner_id)) in (-1, passage.status)
                 wrong += not is_right or counts.pop(passage.seq, 0) < len(set(terms(passage.text)))
             wrong += len(expected.keys() - indexed) + len(counts) + (not passages.vocabulary_is_whole(tx))
-            epoch = tx.space.epoch
+            epoch = tx.namespace.epoch
 
         def rebuild() -> None:
             self._writing(scope, rebuild_index)()
@@ -175,18 +175,18 @@ class Doctor:
     def _vectors(self, scope: Scope) -> Iterator[Finding]:
         index = self.storage.index
         with self.storage.database.reading(scope) as tx:
-            space, sizes = tx.space, vectors.sizes(tx)
-            due = {passage.seq for passage in passages.all_passages(tx) if passage.seq < space.embedded_count}
+            state, sizes = tx.namespace, vectors.sizes(tx)
+            due = {passage.seq for passage in passages.all_passages(tx) if passage.seq < state.embedded_count}
 
         def embed_afresh() -> None:
-            index.forget_vectors(space)
+            index.forget_vectors(state)
             self._fill_vectors(scope)
 
         def copy_afresh() -> None:
-            index.chroma.drop(space.epoch)
+            index.chroma.drop(state.epoch)
             index.publish(scope)
 
-        if mismatch := index.mismatch(space):
+        if mismatch := index.mismatch(state):
             yield mismatch, embed_afresh
         elif sizes.keys() != due or len(Counter(sizes.values())) > 1:
             yield f"Some of the vectors of {scope} are missing or damaged in the database.", embed_afresh
@@ -194,14 +194,14 @@ class Doctor:
             try:
                 copied = {
                     seq
-                    for seq in index.chroma.numbers(space.epoch)
-                    if seq < space.embedded_count or seq >= space.passage_count
+                    for seq in index.chroma.numbers(state.epoch)
+                    if seq < state.embedded_count or seq >= state.passage_count
                 }
             except StorageError as error:
                 yield str(error), copy_afresh
                 return
             # Vectors that a search made wait for the next `process`, and are scored from SQL until then.
-            if wrong := copied - due | {seq for seq in due - copied if seq < space.published_count}:
+            if wrong := copied - due | {seq for seq in due - copied if seq < state.published_count}:
                 yield (
                     f"Chroma's copy of {scope} differs from the database by {len(wrong):,} vectors.",
                     copy_afresh,
@@ -214,10 +214,12 @@ class Doctor:
 
 def _mend_version(version: Version, successor: Version | None, tx: Tx) -> None:
     if version.status == "current" and not successor:
-        Ledger(tx).set_standing(version, "current", None, None, None)
+        VersionChains(tx).set_status(version, "current", None, None, None)
     else:
         ending = version.ending or ("withdrawn" if version.status == "retracted" else "replaced")
-        Ledger(tx).end(version, ending, successor.valid_from if successor else version.valid_to, successor)
+        VersionChains(tx).end(
+            version, ending, successor.valid_from if successor else version.valid_to, successor
+        )
 
 
 def _mend_quote(cite: Cite, content: str, tx: Tx) -> None:
@@ -239,14 +241,14 @@ def _mark_unsourced(fact: Version, tx: Tx) -> None:
 def rebuild_index(tx: Tx) -> None:
     """Makes every passage again from the turns and versions."""
     erasure.delete_index(tx)
-    tx.space.start_epoch()
+    tx.namespace.start_epoch()
     versions = pages.all_versions(tx)
     with Writer(tx) as writer:
         for session in turns.all_sessions(tx):
             session.last_passage = None
             for turn in turns.turn_range(tx, session.id):
                 turns.update_turn(
-                    tx, turn.id, first_passage=tx.space.passage_count if is_spoken(turn) else None
+                    tx, turn.id, first_passage=tx.namespace.passage_count if is_spoken(turn) else None
                 )
                 index_turn(writer, session, turn)
             turns.save_session(tx, session)

@@ -9,7 +9,7 @@ from erstwhile.core.models.upkeep import EraseReport
 from erstwhile.core.scope import Scope
 from erstwhile.core.slugs import check_slug, slug_for, title_of
 from erstwhile.history.outdated_words import refresh_turns
-from erstwhile.history.version_chains import MANUAL, Ledger, fact_digest
+from erstwhile.history.version_chains import MANUAL, VersionChains, fact_digest
 from erstwhile.index.indexing import index_turn, index_version, is_spoken
 from erstwhile.index.storage import Storage
 from erstwhile.language.terms import terms, topic_words
@@ -65,8 +65,8 @@ def erase(
             f"The rows are erased, and their traces will be wiped on a later run. {error}"
         ) from None
     with suppress(StorageError):  # The next `process` or search would refill it too.
-        for space in () if dry_run else storage.database.spaces():
-            storage.index.publish(Scope(space.name))
+        for state in () if dry_run else storage.database.namespace_states():
+            storage.index.publish(Scope(state.name))
     return report
 
 
@@ -75,7 +75,7 @@ def finish_erasures(storage: Storage) -> None:
     with database.transaction() as connection:
         epochs = erasure.pending_scrubs(connection)
     if epochs:
-        storage.mirrors.clear()
+        storage.caches.clear()
         with database.guarded():
             database.dialect.scrub()
         storage.index.chroma.purge(epochs)
@@ -163,7 +163,7 @@ def _index_again(tx: Tx, redacted: list[StoredTurn], versions: Iterable[Version]
     for turn in sorted(filter(is_spoken, redacted), key=lambda turn: turn.position):
         session = turns.existing_session(tx, turn.session_name)
         before = turns.turn_range(tx, turn.session_id, turn.position - 1, turn.position)
-        head = tx.space.passage_count
+        head = tx.namespace.passage_count
         with Writer(tx) as writer:
             index_turn(
                 writer, replace(session, last_passage=before[0].first_passage if before else None), turn
@@ -197,7 +197,7 @@ def _mend_chains(tx: Tx, survivors: list[Version], loss: _Loss) -> None:
         slug = pages.versions_by_id(tx, [version.id])[version.id].slug
         is_vacant = all(other.status != "current" for other in pages.history(tx, slug))
         if loss.session and last.status == "current" and version.status == "superseded" and is_vacant:
-            Ledger(tx).set_standing(version, "current", None, None, None)
+            VersionChains(tx).set_status(version, "current", None, None, None)
         else:
             until = last.valid_to if last.status == "superseded" == version.status else version.valid_to
-            Ledger(tx).set_standing(version, version.status, until, last.successor_id, version.ending)
+            VersionChains(tx).set_status(version, version.status, until, last.successor_id, version.ending)

@@ -20,10 +20,10 @@ from erstwhile.upkeep import archive
 @contextmanager
 def snapshot(database: Database, scope: Scope | None) -> Iterator[list[Tx]]:
     with database.transaction() as connection:
-        spaces = database.spaces(scope, connection)
-        if scope and not spaces:
+        states = database.namespace_states(scope, connection)
+        if scope and not states:
             raise NotFoundError(f"There is nothing in {scope}.")
-        yield [database.bind(connection, Scope(space.name)) for space in spaces]
+        yield [database.bind(connection, Scope(state.name)) for state in states]
 
 
 def export_file(database: Database, scope: Scope | None, path: Path) -> TransferReport:
@@ -64,7 +64,7 @@ def export_stream(database: Database, scope: Scope | None, stream: TextIO) -> Tr
 
 
 def _lines(tx: Tx) -> Iterator[archive.Line]:
-    yield archive.NamespaceLine(name=tx.scope.name, embedding_model=tx.space.embedding_model)
+    yield archive.NamespaceLine(name=tx.scope.name, embedding_model=tx.namespace.embedding_model)
     for folder in collections.listed(tx.connection, tx.scope):
         yield archive.CollectionLine(name=folder.name, path=folder.path, chunk_by=folder.chunk_by)
     for session in turns.all_sessions(tx):

@@ -113,7 +113,7 @@ class _Loader:
         elif isinstance(line, archive.CollectionLine) and self._trust_paths:
             collections.save(self._tx, line.name, line.path, line.chunk_by)
         elif isinstance(line, archive.NamespaceLine) and self._trust_paths:
-            self._tx.space.embedding_model = self._tx.space.embedding_model or line.embedding_model
+            self._tx.namespace.embedding_model = self._tx.namespace.embedding_model or line.embedding_model
         return True
 
     def finish(self) -> None:
@@ -122,7 +122,7 @@ class _Loader:
         for version, successor in self._added:
             if successor:
                 version.successor_id = self._resolve(successor)
-                pages.save_standing(self._tx, version)
+                pages.save_status(self._tx, version)
         ended = pages.cites_of(
             self._tx, [version.id for version, _ in self._added if version.status != "current"]
         )
@@ -195,7 +195,7 @@ class _Loader:
             pages.add_cites(self._tx, version.id, cites)
             index_version(self._writer, version, cites, note)
             self._by_reference[version.reference] = version.id
-            version.content = ""  # Only its standing is needed from here on.
+            version.content = ""  # Only its status is needed from here on.
             self._added.append((version, entry.superseded_by))
         return True
 

@@ -10,12 +10,12 @@ from erstwhile.store import counts, jobs
 
 def status(storage: Storage, scope: Scope | None) -> Status:
     with storage.database.transaction() as connection:
-        spaces = storage.database.spaces(scope, connection)
-        held = counts.of_namespaces(connection, spaces)
-        conflicts = counts.of_conflicts(connection, spaces)
+        states = storage.database.namespace_states(scope, connection)
+        held = counts.of_namespaces(connection, states)
+        conflicts = counts.of_conflicts(connection, states)
         pending, overdue, failures = jobs.backlog(connection, scope)
-    rejections = sum((Counter(space.rejections) for space in spaces), Counter[str]())
-    models = {storage.index.model_name(space) for space in spaces} or {storage.index.model_name(None)}
+    rejections = sum((Counter(state.rejections) for state in states), Counter[str]())
+    models = {storage.index.model_name(state) for state in states} or {storage.index.model_name(None)}
     return Status(
         extractor=storage.settings.model or "builtin",
         embedding_model=", ".join(sorted(models)),
@@ -26,12 +26,12 @@ def status(storage: Storage, scope: Scope | None) -> Status:
         conflicts=conflicts,
         pending=pending,
         overdue_seconds=round(overdue, 1),
-        unembedded=sum(space.passage_count - space.embedded_count for space in spaces),
+        unembedded=sum(state.passage_count - state.embedded_count for state in states),
         failed=len(failures),
         failures=failures[:50],
         rejected=rejections.total(),
         rejected_by_reason=dict(rejections),
-        calls=sum(space.calls for space in spaces),
-        tokens=sum(space.tokens for space in spaces),
-        warnings=[warning for space in spaces if (warning := storage.index.mismatch(space))][:10],
+        calls=sum(state.calls for state in states),
+        tokens=sum(state.tokens for state in states),
+        warnings=[warning for state in states if (warning := storage.index.mismatch(state))][:10],
     )

@@ -15,7 +15,7 @@ from erstwhile.store import pages, turns, views
 from erstwhile.store.pages import Listing, PageFilter
 
 
-class Reading(Base):
+class Recalling(Base):
     def query(self, text: str, *, mode: Mode = "hybrid", **options: Unpack[SearchArguments]) -> Results:
         """The page that `text` names as a slug or [[slug]], or else the best hits by keywords and meaning."""
         checked = SearchOptions.of(options)
