@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
@@ -29,6 +29,7 @@ class Settings(BaseSettings):
     window_tokens: int = Field(3000, ge=100, le=100_000)
     debounce_seconds: float = Field(30, ge=0, le=86_400)
     max_wait_seconds: float = Field(300, ge=0, le=86_400)
+    mask_credentials: bool = True
     embedding_model: str | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     search_merge_strategy: Literal["union", "rrf"] = "union"
@@ -44,6 +45,30 @@ class Settings(BaseSettings):
         """Every setting, fit to print."""
         values = self.model_dump(mode="json")
         return {key: mask_credentials(v) if isinstance(v, str) else v for key, v in values.items()}
+
+
+class SettingArguments(TypedDict, total=False):
+    """The settings as keywords of `Memory`, beside `model` and `embedding_model`. None leaves one unset."""
+
+    api_base: str | None
+    api_key: str | SecretStr | None
+    model_timeout: float | None
+    model_attempts: int | None
+    max_output_tokens: int | None
+    concurrency: int | None
+    window_tokens: int | None
+    debounce_seconds: float | None
+    max_wait_seconds: float | None
+    mask_credentials: bool | None
+    rerank_model: str | None
+    search_merge_strategy: Literal["union", "rrf"] | None
+    chunk_by: ChunkBy | None
+    database_url: str | None
+    chroma_url: str | None
+    chroma_api_key: str | SecretStr | None
+    chroma_tenant: str | None
+    chroma_database: str | None
+    requests_per_minute: int | None
 
 
 def find_home(home: str | os.PathLike[str] | None) -> Path:

@@ -23,12 +23,12 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", _SPECIAL_TOKEN.sub(r"<\1>", text))
 
 
-def storable(what: str, text: object, most: int) -> str:
+def storable(what: str, text: object, most: int, *, mask: bool = True) -> str:
     """Checks, cleans and masks text on its way into the store."""
     if not isinstance(text, str):
         raise InvalidInputError(f"{what} must be a string, not {type(text).__name__}.")
     limits.check_length(what, text, most)
-    return mask_credentials(clean(text))
+    return mask_credentials(clean(text)) if mask else clean(text)
 
 
 def digest(*parts: object) -> str:

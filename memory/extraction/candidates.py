@@ -19,7 +19,8 @@ from erstwhile.index.passage_cache import Mask, PassageCache
 from erstwhile.index.vector_index import VectorIndex, best
 from erstwhile.language.terms import terms
 from erstwhile.store import pages, turns
-from erstwhile.store.database import NamespaceState, Tx
+from erstwhile.store.database import Tx
+from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type
 

@@ -16,8 +16,9 @@ from erstwhile.index.passage_cache import PassageCaches
 from erstwhile.index.vector_index import VectorIndex
 from erstwhile.llm.meter import Meter
 from erstwhile.store import jobs, pages, turns
-from erstwhile.store.database import Database, NamespaceState, Tx
+from erstwhile.store.database import Database, Tx
 from erstwhile.store.jobs import Job
+from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.turns import StoredTurn
 
 _MOST_RECHECKS = 8

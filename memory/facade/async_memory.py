@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
+from erstwhile.core.settings import SettingArguments
 from erstwhile.facade import Memory
 from erstwhile.facade.base import PathLike
 
@@ -25,8 +26,19 @@ def _in_thread(
 class AsyncMemory:
     """Has Memory's methods, as coroutines that run in threads. Takes Memory's arguments, or a Memory."""
 
-    def __init__(self, home: Memory | PathLike | None = None, **settings: Any) -> None:
-        self.memory = home if isinstance(home, Memory) else Memory(home, **settings)
+    def __init__(
+        self,
+        home: Memory | PathLike | None = None,
+        *,
+        model: str | None = None,
+        embedding_model: str | None = None,
+        **settings: Unpack[SettingArguments],
+    ) -> None:
+        self.memory = (
+            home
+            if isinstance(home, Memory)
+            else Memory(home, model=model, embedding_model=embedding_model, **settings)
+        )
 
     async def __aenter__(self) -> Self:
         return self

@@ -3,11 +3,11 @@
 import os
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from erstwhile.core.errors import InvalidInputError, StorageError
 from erstwhile.core.scope import Scope
-from erstwhile.core.settings import find_home, load_settings
+from erstwhile.core.settings import SettingArguments, find_home, load_settings
 from erstwhile.facade.services import Services
 from erstwhile.store import erasure
 from erstwhile.store.database import Tx
@@ -22,7 +22,7 @@ class Base:
         *,
         model: str | None = None,
         embedding_model: str | None = None,
-        **settings: Any,
+        **settings: Unpack[SettingArguments],
     ) -> None:
         folder = find_home(home)
         chosen = load_settings(folder, {"model": model, "embedding_model": embedding_model, **settings})

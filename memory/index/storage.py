@@ -20,7 +20,7 @@ class Storage:
         if not (settings.database_url and settings.chroma_url):
             make_home(home)
         self.home, self.settings = home, settings
-        self.database = Database(settings.database_url, home)
+        self.database = Database(settings.database_url, home, masks=settings.mask_credentials)
         self._parts: dict[str, Any] = {}
         self._lock = threading.RLock()
 

@@ -16,7 +16,8 @@ from erstwhile.index.chroma_folder import chroma_folder
 from erstwhile.index.embedders import Floats
 from erstwhile.index.passage_cache import Ints, Mask, PassageCache, as_matrix
 from erstwhile.store import vectors
-from erstwhile.store.database import Database, NamespaceState
+from erstwhile.store.database import Database
+from erstwhile.store.namespace_state import NamespaceState
 
 _EMBED_BATCH = 256
 EXACT_UP_TO = 4096  # Scoring this many vectors directly costs less than a call to Chroma, and misses none.

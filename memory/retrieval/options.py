@@ -1,6 +1,6 @@
 """What a search may be told."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -32,6 +32,12 @@ class SearchArguments(TypedDict, total=False):
     wing: str | None
     collection: str | None
     tags: Sequence[str] | None
+    about: str | None
+    speaker: str | None
+    session_id: str | None
+    metadata: Mapping[str, Any] | None
+    known_at: When | None
+    min_score: float | None
     token_budget: int | None
     rerank: bool
     explain: bool
@@ -74,6 +80,12 @@ class SearchOptions(BaseModel):
     wing: _Text = None
     collection: _Text = None
     tags: Annotated[list[str], _ONE_OR_MANY] = []
+    about: _Text = None
+    speaker: _Text = None
+    session_id: _Text = None
+    metadata: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = {}
+    known_at: Annotated[int | None, _micros(end_of_day=True)] = None
+    min_score: float | None = Field(None, allow_inf_nan=False)
     token_budget: int | None = Field(DEFAULT_TOKEN_BUDGET, ge=1)
     rerank: bool = False
     explain: bool = False

@@ -5,7 +5,7 @@ from collections import Counter
 import sqlalchemy as sa
 
 from erstwhile.core.models.upkeep import Namespace
-from erstwhile.store.database import NamespaceState
+from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.pages import CONFLICTS, OPEN_CONFLICTS, PAGES, VERSIONS
 from erstwhile.store.turns import SESSIONS
 

@@ -1,6 +1,5 @@
 """Transactions. One on user data is always bound to a single namespace."""
 
-import secrets
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,30 +14,11 @@ import sqlalchemy as sa
 from erstwhile.core.errors import StorageError
 from erstwhile.core.scope import Scope
 from erstwhile.store import dialect, schema
+from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.tables import NamespaceRow
 
 T = TypeVar("T")
 _NAMESPACES = NamespaceRow.__table__
-
-
-@dataclass
-class NamespaceState:
-    """A namespace's row. Changes made in a write transaction are saved with it."""
-
-    id: int
-    name: str
-    epoch: str
-    revision: int
-    passage_count: int
-    embedded_count: int
-    published_count: int
-    embedding_model: str | None
-    calls: int
-    tokens: int
-    rejections: dict[str, int]
-
-    def start_epoch(self) -> None:
-        self.epoch, self.published_count = secrets.token_hex(16), 0
 
 
 def columns_of(record: type[Any], table: sa.Table) -> list[sa.Column[Any]]:
@@ -57,6 +37,7 @@ class Tx:
     dialect: dialect.Dialect
     scope: Scope
     namespace: NamespaceState
+    masks: bool  # Whether credentials are masked in text on its way in.
 
     @property
     def exists(self) -> bool:
@@ -95,7 +76,8 @@ def batches(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
 
 
 class Database:
-    def __init__(self, url: str | None, home: Path) -> None:
+    def __init__(self, url: str | None, home: Path, *, masks: bool) -> None:
+        self.masks = masks
         self.dialect = dialect.connect(url, home)
         # SQLite makes waiting writers poll, which starves some threads; a lock queues them.
         self._writer: AbstractContextManager[Any] = threading.RLock() if self.dialect.file else nullcontext()
@@ -144,7 +126,13 @@ class Database:
     def bind(self, connection: sa.Connection, scope: Scope) -> Tx:
         """A reader of one namespace. A namespace that doesn't exist reads as empty."""
         row = connection.execute(_FIND, {"name": scope.name}).first()
-        return Tx(connection, self.dialect, scope, NamespaceState(*row) if row else _empty_state(scope))
+        return Tx(
+            connection,
+            self.dialect,
+            scope,
+            NamespaceState(*row) if row else NamespaceState(0, scope.name),
+            self.masks,
+        )
 
     @contextmanager
     def writing(self, scope: Scope, *, create: bool = True) -> Iterator[Tx]:
@@ -156,9 +144,9 @@ class Database:
         """Holds the namespace's row lock, so its writers take turns on either database."""
         while not (row := connection.execute(_LOCK, {"name": scope.name}).first()) and create:
             _create_namespace(connection, scope)
-        state = NamespaceState(*row) if row else _empty_state(scope)
+        state = NamespaceState(*row) if row else NamespaceState(0, scope.name)
         state.revision += 1
-        yield Tx(connection, self.dialect, scope, state)
+        yield Tx(connection, self.dialect, scope, state, self.masks)
         changes = {key: value for key, value in vars(state).items() if key not in ("id", "name")}
         connection.execute(_SAVE, {"own_namespace": state.id, **changes})
 
@@ -174,12 +162,8 @@ class Database:
             ]
 
 
-def _empty_state(scope: Scope) -> NamespaceState:
-    return NamespaceState(0, scope.name, "", 0, 0, 0, 0, None, 0, 0, {})
-
-
 def _create_namespace(connection: sa.Connection, scope: Scope) -> None:
-    state = _empty_state(scope)
+    state = NamespaceState(0, scope.name)
     state.start_epoch()
     try:
         with connection.begin_nested():

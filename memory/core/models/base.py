@@ -10,9 +10,12 @@ Kind = Literal["decision", "preference", "fact", "action_item"]
 ChunkBy = Literal["heading", "paragraph", "size"]
 
 
-HitType = Literal["fact", "note", "turn"]
+HitType = Literal["fact", "note", "turn", "entity"]
 
 
+ActionState = Literal["open", "done", "dropped"]
+Basis = Literal["stated", "accepted", "reported"]
+Precision = Literal["day", "week", "month", "year"]
 VersionStatus = Literal["current", "superseded", "retracted"]
 
 
