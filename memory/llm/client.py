@@ -1,12 +1,11 @@
 """Calls a chat model through litellm, with our own retries, and returns a validated reply."""
 
 import json
-import logging
-import os
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from functools import cache
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
@@ -15,8 +14,10 @@ from erstwhile.core.masking import MASK
 from erstwhile.core.settings import Settings
 from erstwhile.core.text import shorten
 from erstwhile.llm import failures
-from erstwhile.llm.errors import BadReplyError, StoppedError, TooLargeError, UnavailableError
+from erstwhile.llm.errors import BadReplyError, RefusedError, StoppedError, TooLargeError, UnavailableError
+from erstwhile.llm.library import load_litellm as load_litellm
 from erstwhile.llm.meter import Meter
+from erstwhile.llm.prices import cost_of
 from erstwhile.llm.replies import R, parse_reply
 
 OWN_CALL = "erstwhile_own_call"  # Marks our requests, so that our litellm callback doesn't capture them.
@@ -26,34 +27,37 @@ _MODES = ("json_schema", "json_object", "plain")
 _BACKOFF = wait_random_exponential(multiplier=0.5, min=0.25, max=8)
 
 
-@cache
-def load_litellm() -> Any:
-    # Or it fetches a price list and a list of Anthropic's headers from GitHub, and loads .env.
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    import litellm
-
-    litellm.suppress_debug_info = True
-    if (logger := logging.getLogger("LiteLLM")).level == logging.NOTSET:
-        logger.setLevel(logging.WARNING)  # Below that it logs whole prompts.
-    return litellm
+class _BadRequestError(UnavailableError):
+    """The provider's fault until it is seen to accept another request."""
 
 
 class ModelClient:
     def __init__(self, model: str, settings: Settings) -> None:
         self.model = model
         self._settings = settings
+        # Ollama answers one request at a time, and the others would time out in its queue.
+        is_serial = model.startswith(("ollama/", "ollama_chat/")) or ":11434" in (settings.api_base or "")
+        self.concurrency = (
+            1 if is_serial and "concurrency" not in settings.model_fields_set else settings.concurrency
+        )
+        self._slots = threading.Semaphore(self.concurrency)
         self._working_mode: str | None = None
         self._schema_met_500 = False
         self._not_before = 0.0  # A Retry-After holds for every thread.
 
     def ask(self, prompt: str, data: dict[str, Any], reply_type: type[R], meter: Meter) -> R:
         """`data` travels as JSON in a message of its own, so it can't pose as instructions or as other turns."""
-        messages = [
-            {"role": "system", "content": prompt},
-            {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
-        ]
+        try:
+            return self._ask(prompt, data, reply_type, meter)
+        except _BadRequestError as error:
+            # A spent credit or a bad key can be a 400 too. Then the same request fails with nothing in it.
+            emptied = {key: type(value)() for key, value in data.items()}
+            with suppress(TooLargeError, RefusedError):
+                self._complete(_messages(prompt, emptied), reply_type, meter)
+            raise RefusedError(f"{error} (It accepts other requests.)") from None
+
+    def _ask(self, prompt: str, data: dict[str, Any], reply_type: type[R], meter: Meter) -> R:
+        messages = _messages(prompt, data)
 
         def pause(seconds: float) -> None:
             meter.stop.wait(seconds)
@@ -84,8 +88,13 @@ class ModelClient:
         response = self._in_first_working_mode(messages, reply_type, meter)
         meter.calls += 1
         meter.tokens += getattr(getattr(response, "usage", None), "total_tokens", 0) or 0
+        meter.cost += cost_of(response)
         if not response.choices:
             return None
+        if response.choices[0].finish_reason == "content_filter" or getattr(
+            response.choices[0].message, "refusal", None
+        ):
+            raise self._refusal()
         if response.choices[0].finish_reason == "length":
             raise TooLargeError(f"{self.model}'s reply was cut at its token limit.")
         content: str | None = response.choices[0].message.content
@@ -98,10 +107,11 @@ class ModelClient:
         is_settled = True
         while True:
             mode = modes.pop(0)
-            self._respect_rate_limit(meter)
             try:
-                response = self._send(self._request(messages, reply_type, mode), meter)
-            except StoppedError:
+                with self._slot(meter):
+                    self._respect_rate_limit(meter)
+                    response = self._send(self._request(messages, reply_type, mode), meter)
+            except (StoppedError, UnavailableError):
                 raise
             except Exception as error:  # Providers' errors share no base class.
                 failure = self._translate(error, messages)
@@ -116,6 +126,16 @@ class ModelClient:
             if is_settled:
                 self._working_mode = mode
             return response
+
+    @contextmanager
+    def _slot(self, meter: Meter) -> Iterator[None]:
+        while not self._slots.acquire(timeout=0.1):
+            if meter.stop.is_set():
+                raise StoppedError("Stopped.")
+        try:
+            yield
+        finally:
+            self._slots.release()
 
     def _respect_rate_limit(self, meter: Meter) -> None:
         while (remaining := self._not_before - time.monotonic()) > 0 and not meter.stop.is_set():
@@ -166,22 +186,33 @@ class ModelClient:
                 raise TimeoutError(f"no reply within {self._settings.model_timeout:g} s")
         return outcome.result()
 
+    def _refusal(self) -> RefusedError:
+        return RefusedError(f"{self.model} refused the request, or its content filter stopped the reply.")
+
     def _translate(self, error: Exception, messages: list[dict[str, str]]) -> Exception:
         litellm = load_litellm()
         if isinstance(error, litellm.ContextWindowExceededError) or failures.says_too_large(error):
             return TooLargeError(f"The request doesn't fit {self.model}'s context window.")
         if isinstance(error, litellm.ContentPolicyViolationError):
-            return BadReplyError(f"{self.model} refused the request under its content policy.")
+            return self._refusal()
         if retry_after := failures.retry_after(error):
             self._not_before = max(self._not_before, time.monotonic() + retry_after)
         cause = failures.reason_of(error, messages[1]["content"])
         if key := self._settings.api_key:
             cause = cause.replace(key.get_secret_value(), MASK)
-        return UnavailableError(
+        kind = _BadRequestError if failures.status_of(error) in (400, 422) else UnavailableError
+        return kind(
             f"{self.model} failed: {shorten(cause, 300)}",
             transient=failures.is_transient(error),
             retry_after=retry_after,
         )
+
+
+def _messages(prompt: str, data: dict[str, Any]) -> list[dict[str, str]]:
+    return [
+        {"role": "system", "content": prompt},
+        {"role": "user", "content": json.dumps(data, ensure_ascii=False, separators=(",", ":"))},
+    ]
 
 
 def _provider_defaults(model: str, settings: Settings) -> dict[str, Any]:

@@ -4,11 +4,15 @@ from erstwhile.core.errors import ModelError
 
 
 class UnavailableError(ModelError):
-    """The provider failed, so other windows will probably fail too."""
+    """No fault of this request's: an outage, a timeout, a spent quota, a bad key or a retired model."""
 
     def __init__(self, message: str, *, transient: bool, retry_after: float = 0) -> None:
         super().__init__(message)
         self.transient, self.retry_after = transient, retry_after
+
+
+class RefusedError(ModelError):
+    """The model, a content filter or the provider turned down what this request holds. A part may pass."""
 
 
 class BadReplyError(ModelError):

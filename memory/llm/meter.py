@@ -11,3 +11,4 @@ class Meter:
     stop: threading.Event = field(default_factory=threading.Event)
     calls: int = 0
     tokens: int = 0
+    cost: float = 0  # US dollars. A model with no known price adds nothing.
