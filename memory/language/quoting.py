@@ -10,19 +10,36 @@ _PATTERN_OF = {mark: f"[{re.escape(marks)}]" for marks in _ALIKE for mark in mar
 
 def find_quote(quote: str, content: str) -> str | None:
     """The passage as `content` has it. Case, spacing and the style of quote marks and dashes may differ."""
+    span = find_span(quote, content)
+    return content[span[0] : span[1]] if span else None
+
+
+def find_span(quote: str, content: str) -> tuple[int, int] | None:
+    """Where `find_quote` finds the passage: its start and its end."""
     wanted = quote.strip()
     if not re.search(r"\w", wanted) or len(wanted) > limits.FACT_CHARS:
         return None
     for attempt in dict.fromkeys([wanted, wanted.strip("\"“”'.…!?。 ")]):
-        # "500" is no quote of "5000".
-        before = "(?<![A-Za-z0-9])" if attempt[0].isascii() and attempt[0].isalnum() else ""
-        after = "(?![A-Za-z0-9])" if attempt[-1].isascii() and attempt[-1].isalnum() else ""
+        before, after = _edges(attempt)
         at = content.find(attempt)
-        if at >= 0 and not content[at - 1 : at].isalnum() and not content[at + len(attempt) :][:1].isalnum():
-            return attempt
+        stop = at + len(attempt)
+        if at >= 0 and re.compile(before).match(content, at) and re.compile(after).match(content, stop):
+            return at, stop
         words = (
             "".join(_PATTERN_OF.get(mark) or re.escape(mark) for mark in word) for word in attempt.split()
         )
         if match := re.search(before + r"\s+".join(words) + after, content, re.IGNORECASE):
-            return match[0]
+            return match.span()
     return None
+
+
+def _edges(quote: str) -> tuple[str, str]:
+    """Patterns that keep a quote from cutting a word or a number: "5 mg" is no quote of "2.5 mg"."""
+    first, last = quote[0], quote[-1]
+    before = "(?<![A-Za-z0-9])" if first.isascii() and first.isalnum() else ""
+    after = "(?![A-Za-z0-9])" if last.isascii() and last.isalnum() else ""
+    if first.isdecimal():
+        before += r"(?<!\d[.,])(?<!\s\.)"
+    if last.isdecimal():
+        after += r"(?![.,]\d)"
+    return before, after
