@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.reporting import interval, print_lanes, search_arguments, workspace
+from benchmarks.reporting import interval, print_lanes, search_arguments, searched_store
 from erstwhile import Memory
 
 MODELS = {"en": "all-MiniLM-L6-v2", "ru": "paraphrase-multilingual-MiniLM-L12-v2"}
@@ -50,11 +50,11 @@ def main() -> None:
         __doc__, "a folder with the vaults en/ and ru/ and query files such as en-base.jsonl"
     ).parse_args()
     sets = load(arguments.data)
-    with workspace(arguments.home) as home:
+    with searched_store(arguments) as store:
         for language in sorted({name[:2] for name in sets}):
-            with Memory(home, embedding_model=MODELS[language]) as memory:
+            with Memory(**store, embedding_model=MODELS[language]) as memory:
                 memory.add_collection("help", arguments.data / language, namespace=language)
-        with Memory(home) as memory:  # Each namespace keeps the model that it was embedded with.
+        with Memory(**store) as memory:  # Each namespace keeps the model that it was embedded with.
 
             def run(name: str, *, agent: bool = False) -> list[float]:
                 return scores(memory, name, sets[name], agent=agent, rerank=arguments.rerank)
@@ -63,7 +63,7 @@ def main() -> None:
             for name in sets:
                 helped = interval(run(name, agent=True))
                 print(f"{name:<10} n={len(sets[name])}  {interval(plain[name])}  with agent fields {helped}")
-            if not arguments.no_lanes:
+            if arguments.lanes:
                 pooled = [score for name in sets for score in plain[name]]
                 print_lanes(pooled, lambda: [score for name in sets for score in run(name)])
 

@@ -1,30 +1,41 @@
 """Does the memory end up right? Ingests conversations in which facts change, and checks what is current."""
 
 import argparse
-import json
-import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.reporting import interval, timed, workspace
+from benchmarks.conversations import capture_session, read_lines
+from benchmarks.models import add_model_options, model_settings, print_cost, process
+from benchmarks.reporting import add_home_option, interval, workspace
 from erstwhile import Memory, Page
-from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
-from erstwhile.index.embedders import embedder
 
 Case = dict[str, Any]
 CASES = Path(__file__).parent / "data" / "revisions.jsonl"
 
 
-def ingest(memory: Memory, case: Case, namespace: str | None = None) -> Counter[str]:
-    used: Counter[str] = Counter()
+def ingest(memory: Memory, case: Case, namespace: str | None = None) -> None:
     for number, session in enumerate(case["sessions"]):
-        messages = [turn | {"timestamp": session["at"]} for turn in session["turns"]]
-        report = memory.ingest(
-            messages, namespace=namespace or case["id"], session_id=f"{case['id']}-{number}"
-        )
-        used.update(calls=report.calls, tokens=report.tokens, rejected=report.rejected, failed=report.failed)
-    return used
+        capture_session(memory, session, f"{case['id']}-{number}", namespace or case["id"])
+        memory.process(namespace=namespace or case["id"])
+
+
+def ingest_side_by_side(memory: Memory, cases: Sequence[Case]) -> None:
+    """Every case's first session, then every second one: some cases turn on an old log that arrives late."""
+    for number in range(max(len(case["sessions"]) for case in cases)):
+        for case in cases:
+            if number < len(case["sessions"]):
+                capture_session(memory, case["sessions"][number], f"{case['id']}-{number}", case["id"])
+        process(memory)
+
+
+def first_of_each_category(cases: Sequence[Case], most: int) -> list[Case]:
+    seen, chosen = Counter[str](), []
+    for case in cases:
+        seen[case["category"]] += 1
+        chosen += [case] if seen[case["category"]] <= most else []
+    return chosen
 
 
 def judge(case: Case, top_five: list[str], versions: list[Page]) -> tuple[bool, bool]:
@@ -46,59 +57,46 @@ def judge(case: Case, top_five: list[str], versions: list[Page]) -> tuple[bool, 
     return passes, any(holds(replaced, new) and not holds(current, new) for new in case["current"])
 
 
-def print_table(outcomes: list[tuple[str, Counter[str]]]) -> None:
-    columns = ("calls", "tokens", "rejected", "failed")
-    print(
-        f"{'category':<22}{'cases':>6}{'pass':>7}{'hidden':>8}" + "".join(f"{name:>10}" for name in columns)
-    )
-    for name in [*dict.fromkeys(category for category, _ in outcomes), "all"]:
-        total = sum((counts for category, counts in outcomes if name in (category, "all")), Counter[str]())
-        rates = f"{total['cases']:>6}{total['passes'] / total['cases']:>7.2f}{total['hides'] / total['cases']:>8.1%}"
-        print(f"{name:<22}{rates}" + "".join(f"{total[column]:>10,}" for column in columns))
-    print(f"pass rate {interval([counts['passes'] for _, counts in outcomes])}")
+def score(memory: Memory, case: Case, *, show_failure: bool) -> tuple[bool, bool]:
+    hits = memory.query(case["question"], namespace=case["id"], types=["fact"], limit=5)
+    versions = memory.list_pages(namespace=case["id"], type="fact", include_superseded=True)
+    passes, hides = judge(case, [hit.summary for hit in hits], versions)
+    if show_failure and not passes:
+        print(f"{case['id']} wants {case['current']}, retired {case['retired']}, never {case['never']}")
+        print("".join(f"    {version.status}: {version.content}\n" for version in versions))
+    return passes, hides
+
+
+def print_table(cases: Sequence[Case], outcomes: Sequence[tuple[bool, bool]]) -> None:
+    groups: dict[str, list[tuple[bool, bool]]] = {case["category"]: [] for case in cases}
+    groups |= {"retire something": [], "retire nothing": [], "all": []}
+    for case, outcome in zip(cases, outcomes, strict=True):
+        for name in (case["category"], "retire something" if case["retired"] else "retire nothing", "all"):
+            groups[name].append(outcome)
+    print(f"{'':<22}{'cases':>6}{'pass':>6}{'pass rate':>24}{'hide a true fact':>18}")
+    for name, group in groups.items():
+        if group:
+            passes, hides = zip(*group, strict=True)
+            hidden = f"{sum(hides)}, {sum(hides) / len(group):.1%}"
+            print(f"{name:<22}{len(group):>6}{sum(passes):>6}{interval(passes):>24}{hidden:>18}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=CASES)
-    parser.add_argument("--model", help="a litellm model; the built-in extractor if none is set")
     parser.add_argument("--per-category", type=int, help="run only the first N cases of each category")
     parser.add_argument(
         "--show-failures", action="store_true", help="print what memory held in each failed case"
     )
+    add_home_option(parser)
+    add_model_options(parser)
     arguments = parser.parse_args()
-    cases, seen = [], Counter[str]()
-    for case in map(json.loads, arguments.data.read_text(encoding="utf-8").splitlines()):
-        seen[case["category"]] += 1
-        cases += (
-            [case] if seen[case["category"]] <= (arguments.per_category or seen[case["category"]]) else []
-        )
-    outcomes, seconds, embedding_seconds = [], 0.0, 0.0
-    with workspace() as home, Memory(home, model=arguments.model) as memory:
-        memory.remember("Loads the models, so that loading isn't timed.")
-        memory.process()
-        for case in cases:
-            began = time.perf_counter()
-            counts = ingest(memory, case)
-            seconds += time.perf_counter() - began
-            for session in case["sessions"]:
-                texts = [turn["content"] for turn in session["turns"]]
-                embedding_seconds += timed(embedder(DEFAULT_EMBEDDING_MODEL).embed, texts)
-            hits = memory.query(case["question"], namespace=case["id"], types=["fact"], limit=5)
-            versions = memory.list_pages(namespace=case["id"], include_superseded=True)
-            passes, hides = judge(case, [hit.summary for hit in hits], versions)
-            outcomes.append((case["category"], counts + Counter(cases=1, passes=passes, hides=hides)))
-            if arguments.show_failures and not passes:
-                print(
-                    f"{case['id']} wants {case['current']}, retired {case['retired']}, never {case['never']}"
-                )
-                print(
-                    "".join(f"    {version.status}: {version.content}\n" for version in versions), flush=True
-                )
-        print(f"Extractor: {memory.status().extractor}")
-    print_table(outcomes)
-    ratio = seconds / embedding_seconds
-    print(f"Ingesting took {seconds:.1f} s, {ratio:.1f} times as long as embedding the turns.")
+    cases = read_lines(arguments.data)
+    cases = first_of_each_category(cases, arguments.per_category or len(cases))
+    with workspace(arguments.home) as home, Memory(home, **model_settings(arguments)) as memory:
+        ingest_side_by_side(memory, cases)
+        print_table(cases, [score(memory, case, show_failure=arguments.show_failures) for case in cases])
+        print_cost(memory, [case["id"] for case in cases])
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from typing import Any
 
 from benchmarks import locomo
 from benchmarks.contenders import Conversations, Erstwhile
+from benchmarks.recall import Question
 from benchmarks.reporting import timed, workspace
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index import embedders
@@ -29,7 +30,7 @@ def in_new_process(system: str, task: str, home: Path, given: object) -> Any:
 
 
 def measure(
-    system: str, home: Path, conversations: Conversations, questions: list[locomo.Question]
+    system: str, home: Path, conversations: Conversations, questions: list[Question]
 ) -> dict[str, float]:
     capture = in_new_process(system, "capture", home, conversations)
     asked = [(question.text, question.namespace) for question in questions]

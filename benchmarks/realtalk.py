@@ -1,0 +1,6 @@
+"""Recall@10 on REALTALK: weeks of real people's messages."""
+
+from benchmarks import recall
+
+if __name__ == "__main__":
+    recall.run(__doc__, "realtalk.jsonl.gz: a conversation a line", recall.load_lines)
