@@ -73,6 +73,13 @@ def share(count: int, total: int) -> str:
     return f"{count} of {total}, {count / total:.3f}" if total else "-"
 
 
+def print_shares(outcomes: Sequence[tuple[str, bool]]) -> None:
+    """How many passed in each category, and in all."""
+    for name in [*dict.fromkeys(category for category, _ in outcomes), "all"]:
+        passes = [passed for category, passed in outcomes if name in (category, "all")]
+        print(f"  {name:<14}{share(sum(passes), len(passes)):>20}")
+
+
 def interval(scores: Sequence[float], *, signed: bool = False) -> str:
     """The mean and its 95% bootstrap interval over questions."""
     values = np.array(scores)

@@ -8,6 +8,7 @@ from typing import Any
 
 from benchmarks.conversations import capture_session, read_lines
 from benchmarks.models import add_model_options, model_settings, print_cost, process
+from benchmarks.phrases import mentions
 from benchmarks.reporting import add_home_option, interval, workspace
 from erstwhile import Memory, Page
 
@@ -43,18 +44,18 @@ def judge(case: Case, top_five: list[str], versions: list[Page]) -> tuple[bool, 
     current = [version.content for version in versions if version.status == "current"]
     replaced = [version.content for version in versions if version.status != "current"]
 
-    def holds(texts: list[str], wanted: str) -> bool:
-        return any(wanted.casefold() in text.casefold() for text in texts)
-
-    without_new_value = [text for text in current if not any(holds([text], new) for new in case["current"])]
+    without_new_value = [
+        text for text in current if not any(mentions([text], new) for new in case["current"])
+    ]
     passes = (
-        all(holds(top_five, new) for new in case["current"])
+        all(mentions(top_five, new) for new in case["current"])
         and all(
-            holds(current + replaced, old) and not holds(without_new_value, old) for old in case["retired"]
+            mentions(current + replaced, old) and not mentions(without_new_value, old)
+            for old in case["retired"]
         )
-        and not any(holds(current, never) for never in case["never"])
+        and not any(mentions(current, never) for never in case["never"])
     )
-    return passes, any(holds(replaced, new) and not holds(current, new) for new in case["current"])
+    return passes, any(mentions(replaced, new) and not mentions(current, new) for new in case["current"])
 
 
 def score(memory: Memory, case: Case, *, show_failure: bool) -> tuple[bool, bool]:
