@@ -2,5 +2,10 @@
 
 from benchmarks import recall
 
-if __name__ == "__main__":
+
+def main() -> None:
     recall.run(__doc__, "beam.jsonl.gz: a conversation a line", recall.load_lines)
+
+
+if __name__ == "__main__":
+    main()

@@ -3,14 +3,19 @@
 Nothing heavy is imported up here, since start-up is among the things measured.
 """
 
+# mypy: disable-error-code="import-not-found"
+# (mem0 and its libraries live in an environment of their own.)
+
 import json
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
 Conversations = dict[str, list[dict[str, Any]]]
+_WEIGHTS = "Xenova/all-MiniLM-L6-v2"
 
 
 class Erstwhile:
@@ -32,6 +37,10 @@ class Erstwhile:
             self._memory.ingest(messages, namespace=name, process=False)
             self._memory.reindex(namespace=name)
 
+    def capture_and_extract(self, conversations: Conversations) -> None:
+        for name, messages in conversations.items():
+            self._memory.ingest(messages, namespace=name)
+
     def finish(self) -> None:
         self._memory.process()
 
@@ -42,31 +51,48 @@ class Erstwhile:
 
 
 class Mem0:
-    def __init__(self, home: Path) -> None:
-        # It builds an LLM client even when, as here, it never calls one.
-        os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(home), ANONYMIZED_TELEMETRY="False")
-        from mem0 import Memory
+    """At its best: on Qdrant, where it has keyword search, with spaCy, and with our weights on fastembed."""
 
+    def __init__(self, home: Path) -> None:
+        os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(home))
+        from fastembed import SparseTextEmbedding, TextEmbedding
+        from fastembed.common.model_description import ModelSource, PoolingType
+        from mem0 import Memory
+        from spacy.lang.en.stop_words import STOP_WORDS
+
+        TextEmbedding.add_custom_model(_WEIGHTS, PoolingType.MEAN, True, ModelSource(hf=_WEIGHTS), dim=384)
+        qdrant = {"path": str(home / "qdrant"), "embedding_model_dims": 384}
         self._memory = Memory.from_config(
             {
-                "vector_store": {"provider": "chroma", "config": {"path": str(home / "chroma")}},
-                "embedder": {
-                    "provider": "huggingface",
-                    "config": {"model": "sentence-transformers/all-MiniLM-L6-v2"},
-                },
-                "llm": {"provider": "openai", "config": {"api_key": "unused"}},
+                "vector_store": {"provider": "qdrant", "config": qdrant},
+                "embedder": {"provider": "fastembed", "config": {"model": _WEIGHTS}},
+                "llm": {"provider": "openai", "config": {"api_key": "unused"}},  # Built, but never called.
                 "history_db_path": str(home / "history.db"),
             }
+        )
+        # Its own encoder downloads a stop-word list, and if that fails, mem0 goes on without keywords.
+        self._memory.vector_store._bm25_encoder = SparseTextEmbedding(
+            "Qdrant/bm25", specific_model_path=str(home), stopwords=STOP_WORDS
         )
 
     def capture(self, conversations: Conversations) -> None:
         for name, messages in conversations.items():
             for message in messages:
-                said = [{"role": "user", "content": f"{message['name']}: {message['content']}"}]
+                text = f"{message.get('name', message['role'])}: {message['content']}"
+                said = [{"role": message["role"], "content": text}]
                 self._memory.add(said, user_id=name, metadata={"turn_id": message["turn_id"]}, infer=False)
 
     def finish(self) -> None:
-        """Nothing is left to do."""
+        """Refuses to be measured with a part off, which mem0 itself only logs."""
+        from mem0.utils.spacy_models import get_nlp_full, get_nlp_lemma
+
+        if not (get_nlp_full() and get_nlp_lemma()):
+            sys.exit("mem0 can't load spaCy's en_core_web_sm. Install that model.")
+        self._memory.add("The kettles were descaled.", user_id="probe", infer=False)
+        [hit] = self._memory.search("kettle", filters={"user_id": "probe"}, explain=True)["results"]
+        if not hit["score_details"]["bm25_score"]:
+            sys.exit("mem0's keyword search is off.")
+        self._memory.delete(hit["id"])
 
     def cited(self, question: str, name: str) -> list[str | None]:
         found = self._memory.search(question, filters={"user_id": name}, top_k=10)
@@ -77,6 +103,17 @@ def peak_megabytes() -> float:
     """From Linux's own count, since getrusage would include the parent's peak."""
     [line] = (line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     return int(line.split()[1]) / 1024
+
+
+def in_new_process(python: str, system: str, task: str, home: Path, given: object) -> Any:
+    """The task is "capture", given conversations, or "query", given pairs of question and namespace."""
+    command = [python, "-m", "benchmarks.contenders", system, task, str(home)]
+    done = subprocess.run(
+        command, input=json.dumps(given, default=str), capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.bm25 import BM25
+from benchmarks.contenders import in_new_process
 from benchmarks.conversations import (
     Conversations,
     add_choice_options,
@@ -15,7 +16,7 @@ from benchmarks.conversations import (
     read_lines,
 )
 from benchmarks.models import add_model_options, model_settings, print_cost, process
-from benchmarks.reporting import interval, print_lanes, search_arguments, searched_store, share
+from benchmarks.reporting import interval, print_lanes, search_arguments, searched_store, share, workspace
 from erstwhile import Memory
 
 Cited = Sequence[str | None]
@@ -80,6 +81,13 @@ def cited_by_bm25(conversations: Conversations, questions: Sequence[Question]) -
     return [indexes[question.namespace].ranked(question.text) for question in questions]
 
 
+def cited_by_mem0(python: str, conversations: Conversations, questions: Sequence[Question]) -> list[Cited]:
+    with workspace() as home:
+        in_new_process(python, "mem0", "capture", home, conversations)
+        asked = [(question.text, question.namespace) for question in questions]
+        return list(in_new_process(python, "mem0", "query", home, asked)["cited"])
+
+
 def recalls(questions: Sequence[Question], cited: Sequence[Cited]) -> list[float]:
     return [question.recall(turns) for question, turns in zip(questions, cited, strict=True)]
 
@@ -98,6 +106,7 @@ def print_recall(questions: Sequence[Question], systems: dict[str, list[Cited]])
 
 def run(description: str | None, data_help: str, load: Callable[[Path], DataSet]) -> None:
     parser = search_arguments(description, data_help)
+    parser.add_argument("--mem0", metavar="PYTHON", help="measure mem0 too, with this interpreter")
     add_choice_options(parser)
     add_model_options(parser)
     arguments = parser.parse_args()
@@ -112,7 +121,10 @@ def run(description: str | None, data_help: str, load: Callable[[Path], DataSet]
             return cited_by_memory(memory, questions, rerank=arguments.rerank)
 
         cited = search()
-        print_recall(questions, {"Erstwhile": cited, "plain BM25": cited_by_bm25(conversations, questions)})
+        systems = {"Erstwhile": cited, "plain BM25": cited_by_bm25(conversations, questions)}
+        if arguments.mem0:
+            systems["mem0"] = cited_by_mem0(arguments.mem0, conversations, questions)
+        print_recall(questions, systems)
         print_cost(memory, conversations)
         if arguments.lanes:
             print_lanes(recalls(questions, cited), lambda: recalls(questions, search()))

@@ -1,16 +1,13 @@
-"""Erstwhile beside mem0 in one run, with the same embedding model and LoCoMo turns. Needs the bench extra."""
+"""Erstwhile beside mem0 in one run, with the same embedding model and LoCoMo turns."""
 
 import argparse
-import json
-import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import mean, median
-from typing import Any
 
 from benchmarks import locomo
-from benchmarks.contenders import Conversations, Erstwhile
+from benchmarks.contenders import Conversations, Erstwhile, in_new_process
 from benchmarks.recall import Question
 from benchmarks.reporting import timed, workspace
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
@@ -19,26 +16,16 @@ from erstwhile.index import embedders
 _COLD_STARTS = 5
 
 
-def in_new_process(system: str, task: str, home: Path, given: object) -> Any:
-    command = [sys.executable, "-m", "benchmarks.contenders", system, task, str(home)]
-    done = subprocess.run(
-        command, input=json.dumps(given, default=str), capture_output=True, text=True, check=False
-    )
-    if done.returncode:
-        sys.exit(done.stderr)
-    return json.loads(done.stdout.splitlines()[-1])
-
-
 def measure(
-    system: str, home: Path, conversations: Conversations, questions: list[Question]
+    python: str, system: str, home: Path, conversations: Conversations, questions: list[Question]
 ) -> dict[str, float]:
-    capture = in_new_process(system, "capture", home, conversations)
+    capture = in_new_process(python, system, "capture", home, conversations)
     asked = [(question.text, question.namespace) for question in questions]
-    warm = in_new_process(system, "query", home, asked)
+    warm = in_new_process(python, system, "query", home, asked)
 
     def cold_start() -> float:
         began = time.time()
-        return float(in_new_process(system, "query", home, asked[:1])["first_at"] - began)
+        return float(in_new_process(python, system, "query", home, asked[:1])["first_at"] - began)
 
     return {
         "recall@10": mean(q.recall(cited) for q, cited in zip(questions, warm["cited"], strict=True)),
@@ -60,6 +47,7 @@ def against_embedding(folder: Path, conversations: Conversations) -> None:
         "embedding alone": embed,
         "add_turn and index": Erstwhile(folder / "by-turn").capture,
         "ingest and index": Erstwhile(folder / "whole").capture_whole,
+        "ingest, extract and index": Erstwhile(folder / "extracted").capture_and_extract,
     }
     seconds = dict.fromkeys(ways, 0.0)
     for name, messages in conversations.items():
@@ -74,13 +62,16 @@ def against_embedding(folder: Path, conversations: Conversations) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="locomo10.json, or a file with some of its conversations")
-    conversations, questions = locomo.load(parser.parse_args().data)
+    parser.add_argument("data", type=Path, help=locomo.DATA_HELP)
+    parser.add_argument(
+        "--mem0", metavar="PYTHON", default=sys.executable, help="an interpreter that has mem0"
+    )
+    arguments = parser.parse_args()
+    conversations, questions = locomo.load(arguments.data)
     with workspace() as folder:
         against_embedding(folder, conversations)
-        ours, theirs = (
-            measure(name, folder / name, conversations, questions) for name in ("erstwhile", "mem0")
-        )
+        ours = measure(sys.executable, "erstwhile", folder / "erstwhile", conversations, questions)
+        theirs = measure(arguments.mem0, "mem0", folder / "mem0", conversations, questions)
     print(f"{'':<34}{'Erstwhile':>10}{'mem0':>10}{'ratio':>8}")
     for name in ours:
         print(f"{name:<34}{ours[name]:>10.3f}{theirs[name]:>10.3f}{ours[name] / theirs[name]:>8.2f}")
