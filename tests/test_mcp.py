@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.processes import ERSTWHILE, erstwhile_json, eventually, serving, started
 
-READING = {"query", "search", "grep", "get", "list", "history", "status"}
+READING = {"query", "search", "grep", "get", "list", "history", "status", "sessions", "turns"}
 WRITING = {"add_turn", "close_session", "remember", "put", "correct"}
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
@@ -60,7 +60,7 @@ def test_an_agent_logs_remembers_and_recalls_within_its_namespace(local, connect
             assert all(tool.output_schema and tool.description for tool in tools.values())
 
             assert (await session.call_tool("memory_list", {"name_space": "acme"})).is_error
-            await call("list", hosts_own_field=1)
+            await call("list", hosts_own_field=1, sessionId="host")
             await call("add_turn", session_id="call", role="user", content="We'll charge $40 a seat.")
             await call("close_session", session_id="call")
             [old] = await asyncio.to_thread(eventually, lambda: local.list_pages(namespace="acme"))

@@ -12,17 +12,16 @@ from typer import Argument, Option
 from erstwhile.cli import output
 from erstwhile.cli.options import (
     AnyNamespace,
-    Collection,
     EmbeddingModel,
     Home,
     Json,
-    Kind,
     Namespace,
     Slug,
     open_memory,
 )
 from erstwhile.cli.rendering import show_history, show_page, show_synced
 from erstwhile.core import limits
+from erstwhile.retrieval.arguments import Kind
 
 if TYPE_CHECKING:
     from erstwhile.core.models.ingestion import SyncReport
@@ -37,7 +36,7 @@ commands.add_typer(collection_commands, name="collection")
 @commands.command()
 def remember(
     text: Annotated[str, Argument(help="One sentence that stands alone.")],
-    kind: Kind = None,
+    kind: Annotated[Kind | None, Option(help="The kind of fact.")] = None,
     slug: Annotated[str | None, Option(help="The page to store it on.")] = None,
     supersedes: Annotated[str | None, Option(help="The slug of the fact that it replaces.")] = None,
     timestamp: Annotated[str | None, Option(help="When it became true, as an ISO date or time.")] = None,
@@ -161,7 +160,7 @@ def remove_collection(name: str, namespace: Namespace = None, home: Home = None)
 @collection_commands.command("sync")
 def sync(
     watch: Annotated[bool, Option("--watch", help="Keep syncing as files change, until Ctrl-C.")] = False,
-    collection: Collection = None,
+    collection: Annotated[str | None, Option(help="Only this collection.")] = None,
     namespace: AnyNamespace = None,
     home: Home = None,
     as_json: Json = False,

@@ -1,21 +1,24 @@
 """Options that several commands share."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 from typer import Option
 
 from erstwhile.core.errors import InvalidInputError
+from erstwhile.retrieval.arguments import (
+    DECLARED,
+    PAIRS_HELP,
+    Declared,
+    SearchArguments,
+    read_pairs,
+    spread_options,
+)
 
 if TYPE_CHECKING:
     from erstwhile import Memory
-    from erstwhile.retrieval.options import SearchArguments
-
-KindName = Literal["decision", "preference", "fact", "action_item"]
 
 Home = Annotated[
     Path | None, Option(help="The data folder. Default: $ERSTWHILE_HOME, or your user data folder.")
@@ -28,11 +31,6 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Model = Annotated[str | None, Option(help="A litellm model, such as anthropic/claude-sonnet-4-5.")]
 EmbeddingModel = Annotated[str | None, Option(help="A sentence-transformers model.")]
 Slug = Annotated[str, typer.Argument(help="A page, such as decisions/pricing.")]
-Kind = Annotated[KindName | None, Option(help="The kind of fact.")]
-Wing = Annotated[str | None, Option(help="Only this wing, the first part of a slug.")]
-Collection = Annotated[str | None, Option(help="Only this collection.")]
-Tags = Annotated[list[str] | None, Option("--tags", "--tag", help="Only notes with all of these tags.")]
-WithHistory = Annotated[bool, Option("--include-superseded", help="Include what was replaced or retracted.")]
 AsOf = Annotated[str | None, Option(help="What was true at this ISO date or time.")]
 
 
@@ -47,57 +45,38 @@ def listed(values: list[str] | None) -> list[str]:
     return [item.strip() for value in values or () for item in value.split(",") if item.strip()]
 
 
-def _search_options(
-    namespace: Namespace = None,
-    include_global: Annotated[
-        bool, Option("--include-global", help="Search the global namespace too.")
-    ] = False,
-    limit: Annotated[int, Option(min=1, help="The most hits.")] = 10,
-    include_superseded: WithHistory = False,
-    as_of: AsOf = None,
-    since: Annotated[str | None, Option(help="Only what was said from this ISO date or time.")] = None,
-    until: Annotated[str | None, Option(help="Only what was said up to this ISO date or time.")] = None,
-    types: Annotated[
-        list[str] | None, Option("--types", "--type", help="Any of fact, note and turn.")
-    ] = None,
-    kind: Kind = None,
-    wing: Wing = None,
-    collection: Collection = None,
-    tags: Tags = None,
-    token_budget: Annotated[int, Option(min=0, help="The most tokens in all hits; 0 lifts it.")] = 4096,
-    rerank: Annotated[bool, Option("--rerank", help="Reorder with a cross-encoder.")] = False,
-    explain: Annotated[bool, Option("--explain", help="Show each lane's part in a hit.")] = False,
-    short_query: Annotated[str | None, Option(help="The query in two or three keywords.")] = None,
-    rephrased_query: Annotated[str | None, Option(help="The query in other words.")] = None,
-    expected_answer: Annotated[str | None, Option(help="A sentence that could stand in the answer.")] = None,
-) -> "SearchArguments":
-    given = locals() | {"types": listed(types), "tags": listed(tags), "token_budget": token_budget or None}
-    return _checked(cast("SearchArguments", given))
+_OTHER_FLAGS = {"namespace": ["-n"], "types": ["--type"], "tags": ["--tag"], "session_id": ["--session"]}
 
 
-def _checked(arguments: "SearchArguments") -> "SearchArguments":
+def _as_flag(option: Declared) -> Any:
+    flags = [f"--{option.name.replace('_', '-')}", *_OTHER_FLAGS.get(option.name, ())]
+    annotation, help_text, least = option.annotation, option.help, option.least
+    if option.container is list:
+        annotation = list[str] | None
+    elif option.container is dict:
+        annotation, help_text = list[str] | None, f"{help_text} {PAIRS_HELP}"
+    elif option.name == "token_budget":
+        help_text, least = f"{help_text} 0 lifts it.", 0
+    return Annotated[annotation, Option(*flags, help=help_text, min=least)]
+
+
+def _from_flags(given: dict[str, Any]) -> dict[str, Any]:
     from erstwhile.retrieval.options import SearchOptions
 
     try:
-        SearchOptions.of(arguments)
+        arguments = {name: _from_flag(DECLARED[name], value) for name, value in given.items()}
+        SearchOptions.of(cast(SearchArguments, arguments))
     except InvalidInputError as error:
         raise typer.BadParameter(str(error)) from None
     return arguments
 
 
-def with_search_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command every search option, gathered into its `options` parameter."""
-    shared = inspect.signature(_search_options).parameters
-    own = [
-        parameter for name, parameter in inspect.signature(command).parameters.items() if name != "options"
-    ]
+def _from_flag(option: Declared, value: Any) -> Any:
+    if option.container:
+        return listed(value) if option.container is list else read_pairs(value)
+    return value or None if option.name == "token_budget" else value
 
-    @wraps(command)
-    def wrapper(**given: Any) -> None:
-        options = _search_options(**{name: given.pop(name) for name in shared})
-        command(options=options, **given)
 
-    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
-    vars(wrapper)["__signature__"] = inspect.Signature(parameters)
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
+def with_options(names: Iterable[str] = DECLARED) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command these search options as flags, gathered into its `options` parameter."""
+    return spread_options(names, _as_flag, _from_flags)

@@ -1,6 +1,6 @@
 """Commands that find and show things."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -15,21 +15,19 @@ from erstwhile.cli.options import (
     Namespace,
     Slug,
     open_memory,
-    with_search_options,
+    with_options,
 )
 from erstwhile.core.text import shorten
+from erstwhile.retrieval.arguments import LIST_FILTERS, Mode, SearchArguments
 
 if TYPE_CHECKING:
     from erstwhile import Memory, Results
-    from erstwhile.retrieval.options import SearchArguments
 
 commands = typer.Typer()
 Text = Annotated[str, Argument(help="What to look for.")]
 
 
-def _show(
-    memory: "Memory", results: "Results", options: "SearchArguments", as_json: bool, advice: str
-) -> None:
+def _show(memory: "Memory", results: "Results", options: SearchArguments, as_json: bool, advice: str) -> None:
     output.emit(list(results), as_json, rendering.show_hits)
     if not results:
         output.note_if_unknown(memory, options["namespace"])
@@ -44,13 +42,11 @@ def _show(
 
 
 @commands.command()
-@with_search_options
+@with_options()
 def query(
     text: Text,
-    options: "SearchArguments",
-    mode: Annotated[
-        Literal["hybrid", "semantic", "research"], Option(help="research adds grep to semantic.")
-    ] = "hybrid",
+    options: SearchArguments,
+    mode: Annotated[Mode, Option(help="research adds grep to semantic.")] = "hybrid",
     embedding_model: EmbeddingModel = None,
     home: Home = None,
     as_json: Json = False,
@@ -61,8 +57,8 @@ def query(
 
 
 @commands.command()
-@with_search_options
-def search(text: Text, options: "SearchArguments", home: Home = None, as_json: Json = False) -> None:
+@with_options()
+def search(text: Text, options: SearchArguments, home: Home = None, as_json: Json = False) -> None:
     """Search by keywords alone (BM25)."""
     with open_memory(home) as memory:
         _show(
@@ -75,9 +71,9 @@ def search(text: Text, options: "SearchArguments", home: Home = None, as_json: J
 
 
 @commands.command()
-@with_search_options
+@with_options()
 def grep(
-    options: "SearchArguments",
+    options: SearchArguments,
     pattern: Text = "",
     regex: Annotated[bool, Option("--regex", help="The pattern is a regular expression.")] = False,
     glob: Annotated[str | None, Option(help="Only slugs or paths like meetings/2026-*.md.")] = None,
@@ -94,9 +90,9 @@ def grep(
 
 
 @commands.command()
-@with_search_options
+@with_options()
 def ask(
-    question: str, options: "SearchArguments", model: Model = None, home: Home = None, as_json: Json = False
+    question: str, options: SearchArguments, model: Model = None, home: Home = None, as_json: Json = False
 ) -> None:
     """Answer a question across pages, with numbered citations."""
     with open_memory(home, model=model) as memory:
@@ -122,13 +118,10 @@ def get(
 
 
 @commands.command("list")
+@with_options(LIST_FILTERS)
 def list_pages(
+    options: dict[str, Any],
     type: Annotated[Literal["fact", "note"] | None, Option(help="Only facts, or only notes.")] = None,
-    kind: shared.Kind = None,
-    wing: shared.Wing = None,
-    collection: shared.Collection = None,
-    tags: shared.Tags = None,
-    include_superseded: shared.WithHistory = False,
     limit: Annotated[int | None, Option(min=0, help="The most pages.")] = None,
     offset: Annotated[int, Option(min=0, help="Pages to skip.")] = 0,
     namespace: Namespace = None,
@@ -137,17 +130,7 @@ def list_pages(
 ) -> None:
     """List the current pages."""
     with open_memory(home) as memory:
-        found = memory.list_pages(
-            namespace=namespace,
-            type=type,
-            kind=kind,
-            wing=wing,
-            collection=collection,
-            tags=shared.listed(tags),
-            include_superseded=include_superseded,
-            limit=limit,
-            offset=offset,
-        )
+        found = memory.list_pages(namespace=namespace, type=type, limit=limit, offset=offset, **options)
     rows = [
         (
             p.slug,

@@ -1,7 +1,6 @@
-"""What a search may be told."""
+"""The search options as a search reads them: checked and cleaned, with times in microseconds."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -11,39 +10,10 @@ from erstwhile.core.models.base import HitType, Kind
 from erstwhile.core.scope import GLOBAL, Scope
 from erstwhile.core.settings import describe_invalid
 from erstwhile.core.text import clean
-from erstwhile.core.times import When, parse_time, to_micros
+from erstwhile.core.times import parse_time, to_micros
+from erstwhile.retrieval.arguments import DEFAULT_LIMIT, DEFAULT_TOKEN_BUDGET, Mode, SearchArguments
 
-Mode = Literal["hybrid", "semantic", "research"]
-DEFAULT_TOKEN_BUDGET = 4096
-
-
-class SearchArguments(TypedDict, total=False):
-    """The keywords of query, search, grep and ask. docs/search.md explains each."""
-
-    namespace: str | None
-    include_global: bool
-    limit: int
-    include_superseded: bool
-    as_of: When | None
-    since: When | None
-    until: When | None
-    types: Sequence[HitType] | None
-    kind: Kind | None
-    wing: str | None
-    collection: str | None
-    tags: Sequence[str] | None
-    about: str | None
-    speaker: str | None
-    session_id: str | None
-    metadata: Mapping[str, Any] | None
-    known_at: When | None
-    min_score: float | None
-    token_budget: int | None
-    rerank: bool
-    explain: bool
-    short_query: str | None
-    rephrased_query: str | None
-    expected_answer: str | None
+__all__ = ["DEFAULT_TOKEN_BUDGET", "Mode", "SearchArguments", "SearchOptions", "query_text"]
 
 
 def query_text(text: Any, what: str = "query") -> str:
@@ -70,7 +40,7 @@ class SearchOptions(BaseModel):
 
     namespace: str | None = None
     include_global: bool = False
-    limit: int = Field(10, ge=1, le=limits.HITS)
+    limit: int = Field(DEFAULT_LIMIT, ge=1, le=limits.HITS)
     include_superseded: bool = False
     as_of: Annotated[int | None, _micros(end_of_day=True)] = None
     since: Annotated[int | None, _micros(end_of_day=False)] = None

@@ -1,6 +1,7 @@
 """Who may touch which namespace. REST, MCP and the page all ask here."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from erstwhile.core.errors import AccessError
 from erstwhile.core.scope import GLOBAL, Scope
@@ -28,6 +29,10 @@ class Access:
         if namespace not in (None, self.bound_to) or (include_global and self.bound_to != GLOBAL):
             raise AccessError(f"Access here is limited to {Scope(self.bound_to)}.")
         return self.bound_to
+
+    def searching(self, options: dict[str, Any]) -> dict[str, Any]:
+        """A search's options, with the namespace to use."""
+        return options | {"namespace": self.reading(options["namespace"], options["include_global"])}
 
     def writing(self, namespace: str | None) -> str | None:
         if self.read_only:

@@ -12,12 +12,19 @@ from fastapi.security import HTTPBearer
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.answers import Answer
-from erstwhile.core.models.base import Kind
 from erstwhile.core.models.conversations import Session, Turn
 from erstwhile.core.models.ingestion import Collection, IngestReport, SyncReport
 from erstwhile.core.models.pages import Conflict, Page
 from erstwhile.core.models.processing import ProcessReport, Status
 from erstwhile.core.models.upkeep import EraseReport, Namespace, Problem, TransferReport
+from erstwhile.retrieval.arguments import (
+    DECLARED,
+    LIST_FILTERS,
+    PAIRS_HELP,
+    Declared,
+    read_pairs,
+    spread_options,
+)
 from erstwhile.server import schemas
 from erstwhile.server.dependencies import Caller, Named, Readable, Store, Writable, refuse_stray_parameters
 from erstwhile.server.schemas import Found, Paged, paged
@@ -50,7 +57,17 @@ Upload = Annotated[io.BytesIO, Depends(_upload)]
 
 
 def _options(body: schemas.Filters, caller: Caller, namespace: str | None) -> dict[str, Any]:
-    return body.model_dump(exclude={"query"}) | {"namespace": caller.reading(namespace, body.include_global)}
+    return caller.searching(body.model_dump(exclude={"query"}) | {"namespace": namespace})
+
+
+def _as_parameter(option: Declared) -> Any:
+    if option.container is dict:
+        return Annotated[list[str] | None, Query(description=f"{option.help} {PAIRS_HELP}")]
+    return Annotated[option.annotation, Query(description=option.help)]
+
+
+def _from_parameters(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: read_pairs(v) if DECLARED[name].container is dict else v for name, v in given.items()}
 
 
 @router.post("/turns", tags=["capture"])
@@ -137,29 +154,16 @@ def ask(body: schemas.Question, memory: Store, caller: Caller, namespace: Named 
 
 
 @router.get("/pages", tags=["pages"])
+@spread_options(LIST_FILTERS, _as_parameter, _from_parameters)
 def list_pages(
     memory: Store,
     namespace: Readable,
+    options: dict[str, Any],
     type: Literal["fact", "note"] | None = None,
-    kind: Kind | None = None,
-    wing: str | None = None,
-    collection: str | None = None,
-    tags: Annotated[list[str] | None, Query()] = None,
-    include_superseded: bool = False,
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Paged[Page]:
-    found = memory.list_pages(
-        namespace=namespace,
-        type=type,
-        kind=kind,
-        wing=wing,
-        collection=collection,
-        tags=tags,
-        include_superseded=include_superseded,
-        limit=limit + 1,
-        offset=offset,
-    )
+    found = memory.list_pages(namespace=namespace, type=type, limit=limit + 1, offset=offset, **options)
     return paged(found, limit, offset)
 
 

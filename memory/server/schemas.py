@@ -1,14 +1,13 @@
 """The bodies of requests and replies. Their fields are the library's arguments."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from erstwhile.core import limits
-from erstwhile.core.models.base import HitType, Kind
+from erstwhile.core.models.base import Kind
 from erstwhile.core.models.pages import Hit, Results
-from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode
+from erstwhile.retrieval.arguments import DECLARED, Declared, Mode
 
 T = TypeVar("T")
 
@@ -43,24 +42,19 @@ class Processing(Body):
     session_id: str | None = None
 
 
-class Filters(Body):
-    include_global: bool = False
-    limit: int = Field(10, ge=1, le=limits.HITS)
-    include_superseded: bool = False
-    as_of: str | None = None
-    since: str | None = None
-    until: str | None = None
-    types: list[HitType] | None = None
-    kind: Kind | None = None
-    wing: str | None = None
-    collection: str | None = None
-    tags: list[str] | None = None
-    token_budget: int | None = Field(DEFAULT_TOKEN_BUDGET, ge=1)
-    rerank: bool = False
-    explain: bool = False
-    short_query: str | None = None
-    rephrased_query: str | None = None
-    expected_answer: str | None = None
+def as_field(option: Declared) -> Any:
+    return Annotated[option.annotation, Field(description=option.help, ge=option.least, le=option.most)]
+
+
+if TYPE_CHECKING:
+    Filters = Body
+else:
+    # The namespace is a query parameter, as on every route.
+    Filters = create_model(
+        "Filters",
+        __base__=Body,
+        **{name: (as_field(each), each.default) for name, each in DECLARED.items() if name != "namespace"},
+    )
 
 
 class Search(Filters):
