@@ -17,43 +17,109 @@ from erstwhile.core.errors import (
 from erstwhile.core.scope import GLOBAL
 
 if TYPE_CHECKING:
-    from erstwhile.core.models.answers import Answer
+    from erstwhile.core.models.answers import Answer, Citation
+    from erstwhile.core.models.base import (
+        ActionState,
+        Basis,
+        ChunkBy,
+        HitType,
+        Kind,
+        Precision,
+        VersionStatus,
+    )
     from erstwhile.core.models.conversations import Session, Turn
-    from erstwhile.core.models.ingestion import IngestReport
-    from erstwhile.core.models.pages import Hit, Page, Results, Source
-    from erstwhile.core.models.processing import ProcessReport, Status
+    from erstwhile.core.models.ingestion import Collection, IngestReport, SyncReport
+    from erstwhile.core.models.pages import Conflict, Hit, Page, Results, Source, TimelineEntry
+    from erstwhile.core.models.processing import Failure, ProcessReport, Progress, Status
+    from erstwhile.core.models.upkeep import EraseReport, Key, Namespace, Problem, TransferReport
+    from erstwhile.core.settings import SettingArguments
+    from erstwhile.core.times import When
+    from erstwhile.extractors.protocol import (
+        Comparison,
+        Evidence,
+        Extractor,
+        ProposedFact,
+        Relation,
+        Statement,
+        Verdict,
+        Window,
+        WindowTurn,
+    )
     from erstwhile.facade import Memory
     from erstwhile.facade.async_memory import AsyncMemory
+    from erstwhile.llm.meter import Meter
+    from erstwhile.retrieval.arguments import Mode, SearchArguments
 
 __version__ = "0.1.0"
 __all__ = [
     "GLOBAL",
     "AccessError",
+    "ActionState",
     "Answer",
     "AsyncMemory",
+    "Basis",
+    "ChunkBy",
+    "Citation",
+    "Collection",
+    "Comparison",
+    "Conflict",
+    "EraseReport",
     "ErstwhileError",
+    "Evidence",
+    "Extractor",
+    "Failure",
     "Hit",
+    "HitType",
     "IngestReport",
     "InvalidInputError",
+    "Key",
+    "Kind",
     "Memory",
+    "Meter",
+    "Mode",
     "ModelError",
+    "Namespace",
     "NotFoundError",
     "Page",
+    "Precision",
+    "Problem",
     "ProcessReport",
+    "Progress",
+    "ProposedFact",
+    "Relation",
     "Results",
+    "SearchArguments",
     "Session",
+    "SettingArguments",
     "Source",
+    "Statement",
     "Status",
     "StorageError",
+    "SyncReport",
+    "TimelineEntry",
+    "TransferReport",
     "Turn",
+    "Verdict",
+    "VersionStatus",
+    "When",
+    "Window",
+    "WindowTurn",
 ]
 
-
-_HOMES = {"Memory": ["facade"], "AsyncMemory": ["facade.async_memory"]}
-_MODELS = [
-    f"core.models.{name}"
-    for name in ("pages", "conversations", "answers", "processing", "ingestion", "upkeep")
-]
+# The lightest come first, since each is imported until one has the name.
+_HOMES = (
+    "core.times",
+    "retrieval.arguments",
+    *(
+        f"core.models.{name}"
+        for name in ("base", "pages", "conversations", "answers", "processing", "ingestion", "upkeep")
+    ),
+    "llm.meter",
+    "extractors.protocol",
+    "core.settings",
+    "facade",
+    "facade.async_memory",
+)
 
 if not TYPE_CHECKING:
 
@@ -61,5 +127,8 @@ if not TYPE_CHECKING:
         """Imports on first use, so that `erstwhile --help` doesn't wait for SQLAlchemy."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        modules = (import_module(f"{__name__}.{module}") for module in _HOMES.get(name, _MODELS))
+        modules = (import_module(f"{__name__}.{module}") for module in _HOMES)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
