@@ -1,5 +1,7 @@
+import os
 import shutil
 import socket
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -8,6 +10,8 @@ from erstwhile import Memory
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index import chroma, embedders, vector_index
 from erstwhile.index.chroma import Chroma
+from erstwhile.index.chroma_folder import chroma_folder
+from erstwhile.index.cpus import cpu_limit
 from tests.support.processes import erstwhile, erstwhile_json, python
 from tests.support.stores import files_holding, summaries
 
@@ -31,6 +35,67 @@ def test_onnx_gives_the_vectors_of_sentence_transformers():
     texts = ["Hello", "Où est la gare? " * 200, PUPPY]
     reference = embedders._SentenceTransformer(DEFAULT_EMBEDDING_MODEL).embed(texts)
     assert np.all((embedders.embedder(DEFAULT_EMBEDDING_MODEL).embed(texts) * reference).sum(axis=1) > 0.9999)
+
+
+@pytest.mark.parametrize("name", [DEFAULT_EMBEDDING_MODEL, embedders.canonical_name(OTHER_MODEL)])
+def test_the_end_of_a_chunk_over_the_token_limit_is_read(name):
+    start = "会议讨论了明年的预算和新办公室的租约。" * 24
+    endings = ["我们的小狗下周要去看兽医，打疫苗。" * 6, "那艘帆船的帆破了，需要在港口修理。" * 6]
+    texts = [start + ending for ending in endings]
+    vectors = embedders.embedder(name).embed([*texts, *endings])
+    assert (vectors[2:] @ vectors[:2].T).argmax(axis=1).tolist() == [0, 1]
+    assert np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-4)
+
+
+def test_a_text_within_the_token_limit_gets_the_models_own_vector():
+    texts = ["", PUPPY, "word " * 254]
+    own = embedders._from_hub("SentenceTransformer", DEFAULT_EMBEDDING_MODEL).encode(texts)
+    vectors = embedders.embedder(DEFAULT_EMBEDDING_MODEL).embed(
+        [*texts, "word " * 999, " " * 9999 + "好" * 999]
+    )
+    assert np.allclose(vectors[:3], own, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "limit"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 2),
+        ("0::/", {"cpu.max": "max 100000"}, None),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, 3),
+        (
+            "2:cpu,cpuacct:/x",
+            {"cpu,cpuacct/cpu.cfs_quota_us": "500", "cpu,cpuacct/cpu.cfs_period_us": "1000"},
+            1,
+        ),
+        ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, None),
+    ],
+)
+def test_a_containers_cpu_quota_is_found(tmp_path, monkeypatch, membership, files, limit):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert cpu_limit(tmp_path) == limit
+
+
+def test_many_queries_are_sent_within_chroma_clouds_quota(home, monkeypatch):
+    from chromadb.api.models.Collection import Collection
+
+    sizes, query = [], Collection.query
+
+    def counted(self, **options):
+        sizes.append(len(options["query_embeddings"]))
+        return query(self, **options)
+
+    monkeypatch.setattr(Collection, "query", counted)
+    home.mkdir()
+    with closing(chroma_folder(home / "chroma")) as folder:
+        folder.append("epoch", range(45), np.eye(45, dtype=np.float32))
+        assert folder.nearest("epoch", np.eye(45, dtype=np.float32), 1) == [[n] for n in range(45)]
+    assert max(sizes) == 20
 
 
 def test_another_model_is_detected_and_one_command_rebuilds(open_memory):

@@ -19,12 +19,14 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _SERVER_WAIT_SECONDS = 30
+_QUERIES_AT_ONCE = 20  # Chroma Cloud's quota for one request.
 
 
 class Chroma:
     """The operations. Subclasses say how a client is opened and guarded."""
 
     batch_size = 5000
+    can_run = True
 
     def __init__(self) -> None:
         self._client: ClientAPI | None = None
@@ -35,8 +37,11 @@ class Chroma:
 
     def nearest(self, epoch: str, queries: Floats, count: int) -> list[list[int]]:
         def search(collection: "Collection") -> list[list[int]]:
-            found = collection.query(query_embeddings=queries, n_results=count, include=[])
-            return [[int(number) for number in numbers] for numbers in found["ids"]]
+            batches = (queries[at : at + _QUERIES_AT_ONCE] for at in range(0, len(queries), _QUERIES_AT_ONCE))
+            replies = (
+                collection.query(query_embeddings=batch, n_results=count, include=[]) for batch in batches
+            )
+            return [[int(number) for number in numbers] for reply in replies for numbers in reply["ids"]]
 
         return self._use(epoch, search, absent=[[] for _ in queries])
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import threading
 import time
 from collections import OrderedDict
@@ -10,16 +11,21 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from erstwhile.core.errors import ModelError
+from erstwhile.core.forks import abandon, around_fork
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.core.text import digest
+from erstwhile.index.cpus import cpu_limit
+from erstwhile.index.pooling import Floats as Floats
+from erstwhile.index.pooling import Piece, embed_whole
 
-Floats = NDArray[np.float32]
 T = TypeVar("T")
 
 _ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
+# A change upstream must not alter the vectors of a store that exists.
+_REVISIONS = {_ONNX_EXPORT: "751bff37182d3f1213fa05d7196b954e230abad9"}
+_ONNX_TOKENS = 256
 _RETRY_SECONDS = 30
 _BATCH_TOKENS = 1024
 _RECENT_TEXTS = 4096
@@ -40,9 +46,10 @@ class _OnnxMiniLM:
 
         self._tokenizer = Tokenizer.from_file(_hub_file("tokenizer.json"))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(256)
+        self._tokenizer.no_truncation()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
+        options.intra_op_num_threads = cpu_limit() or 0  # Zero is one for each core.
         # Idle threads would otherwise spin, taking a core from the Python that runs between calls.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(
@@ -51,9 +58,12 @@ class _OnnxMiniLM:
         self._lock = threading.Lock()  # One call already uses every core.
 
     def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
-        tokens = [self._tokenizer.encode(text).ids for text in texts]
-        vectors = np.empty((len(texts), 384), np.float32)
-        waiting = sorted(range(len(texts)), key=lambda index: -len(tokens[index]))
+        return embed_whole(texts, lambda text: self._tokenizer.encode(text).ids, _ONNX_TOKENS, self._embed)
+
+    def _embed(self, pieces: list[Piece]) -> Floats:
+        tokens = [piece.tokens for piece in pieces]
+        vectors = np.empty((len(tokens), 384), np.float32)
+        waiting = sorted(range(len(tokens)), key=lambda index: -len(tokens[index]))
         while waiting:  # Texts of like length go together, so little work is spent on padding.
             longest = len(tokens[waiting[0]])
             batch = [i for i in waiting[: _BATCH_TOKENS // longest] if len(tokens[i]) >= 0.75 * longest]
@@ -79,16 +89,29 @@ class _SentenceTransformer:
         self._model = _from_hub("SentenceTransformer", name)
         # E5 models were trained with these prefixes, but don't declare them.
         self._needs_prefix = "e5" in Path(name).name.split("-") and not any(self._model.prompts.values())
+        # A static model has no limit, and another kind of tokenizer.
+        limit = self._model.max_seq_length
+        self._limit = limit if isinstance(limit, int) and callable(self._model.tokenizer) else None
         self._lock = threading.Lock()
 
     def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
         prefix = ("query: " if as_query else "passage: ") if self._needs_prefix else ""
         encode = self._model.encode_query if as_query else self._model.encode_document
-        with self._lock:
-            vectors = encode(
-                [prefix + text for text in texts], normalize_embeddings=True, show_progress_bar=False
+
+        def tokenize(text: str) -> list[int]:
+            tokens: list[int] = self._model.tokenizer.encode(prefix + text, verbose=False)
+            return tokens
+
+        def embed_pieces(pieces: list[Piece]) -> Floats:
+            prefixed = [prefix + piece.text for piece in pieces]
+            return np.asarray(
+                encode(prefixed, normalize_embeddings=True, show_progress_bar=False), np.float32
             )
-        return np.asarray(vectors, np.float32)
+
+        with self._lock:
+            if self._limit is None:
+                return embed_pieces([Piece(text, []) for text in texts])
+            return embed_whole(texts, tokenize, self._limit, embed_pieces)
 
 
 def canonical_name(name: str) -> str:
@@ -153,12 +176,27 @@ def _load_once(purpose: str, name: str, load: Callable[[], T]) -> T:
     return model
 
 
+def _leave_parent() -> None:
+    """A model's threads stay behind in the parent, so the child loads its own."""
+    global _loading, _recent_lock
+    _loading, _recent_lock = threading.Lock(), threading.Lock()
+    if "torch" in sys.modules and any(not isinstance(model, _OnnxMiniLM) for model in _loaded.values()):
+        sys.modules["torch"].set_num_threads(1)  # OpenMP would wait for the parent's threads for ever.
+    for model in _loaded.values():
+        abandon(model)
+    _loaded.clear()
+
+
+around_fork(after_in_child=_leave_parent)
+
+
 def _hub_file(filename: str) -> str:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    cached = try_to_load_from_cache(_ONNX_EXPORT, filename)
-    return cached if isinstance(cached, str) else hf_hub_download(_ONNX_EXPORT, filename)
+    revision = _REVISIONS[_ONNX_EXPORT]
+    cached = try_to_load_from_cache(_ONNX_EXPORT, filename, revision=revision)
+    return cached if isinstance(cached, str) else hf_hub_download(_ONNX_EXPORT, filename, revision=revision)
 
 
 def _from_hub(class_name: str, name: str) -> Any:
