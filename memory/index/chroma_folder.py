@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from erstwhile.core.errors import StorageError
+from erstwhile.core.forks import abandon, around_fork
 from erstwhile.index.chroma import Chroma, client_settings
 
 if TYPE_CHECKING:
@@ -31,6 +32,17 @@ _folders: dict[Path, "ChromaFolder"] = {}
 
 def chroma_folder(path: Path) -> "ChromaFolder":
     return _folders.get(path) or _folders.setdefault(path, ChromaFolder(path))
+
+
+def _leave_parent() -> None:
+    """Chroma's core starts its threads once in a process. A child has none of them, and would wait for ever."""
+    for folder in _folders.values():
+        abandon(folder)
+    _folders.clear()
+    ChromaFolder.can_run = "chromadb_rust_bindings" not in sys.modules
+
+
+around_fork(after_in_child=_leave_parent)
 
 
 class ChromaFolder(Chroma):
@@ -55,6 +67,12 @@ class ChromaFolder(Chroma):
                 size = super().size(epoch)
                 self._sizes[epoch] = size
             return self._sizes[epoch]
+
+    def drop(self, epoch: str) -> None:
+        if self.can_run:
+            super().drop(epoch)
+        else:
+            self.purge([epoch])
 
     def purge(self, epochs: Sequence[str]) -> None:
         """Deleted vectors stay in Chroma's files, so the whole folder goes. It refills on use."""
@@ -137,6 +155,11 @@ class ChromaFolder(Chroma):
     def _connect(self) -> "ClientAPI":
         import chromadb
 
+        if not self.can_run:
+            raise StorageError(
+                "Embedded Chroma can't run in a process forked from one that had used it. "
+                "Searches here score the database's vectors instead."
+            )
         is_new = not self._state.exists()
         self._path.mkdir(mode=0o700, exist_ok=True)
         settings = client_settings(chroma_api_impl="chromadb.api.rust.RustBindingsAPI")

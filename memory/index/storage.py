@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from erstwhile.core.forks import renew_after_fork
 from erstwhile.core.settings import Settings, make_home
 from erstwhile.store.database import Database
 
@@ -23,6 +24,11 @@ class Storage:
         self.database = Database(settings.database_url, home, masks=settings.mask_credentials)
         self._parts: dict[str, Any] = {}
         self._lock = threading.RLock()
+        renew_after_fork(self, Storage._leave_parent)
+
+    def _leave_parent(self) -> None:
+        """The parts hold locks and connections of the parent's, so the child builds its own."""
+        self._parts, self._lock = {}, threading.RLock()
 
     def close(self) -> None:
         if "index" in self._parts:

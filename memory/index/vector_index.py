@@ -124,7 +124,7 @@ class VectorIndex:
     def publish(self, scope: Scope, *, once: bool = False) -> None:
         """Copies to Chroma the vectors that it lacks."""
         self._lagging.discard(scope)
-        while self._publish_batch(scope) and not once:
+        while self.chroma.can_run and self._publish_batch(scope) and not once:
             pass
 
     def _publish_batch(self, scope: Scope) -> bool:
@@ -163,7 +163,7 @@ class VectorIndex:
         eligible = embedded[allowed[embedded]]
         share = len(eligible) / max(1, len(embedded))
         epoch = cache.tx.namespace.epoch
-        if len(eligible) <= EXACT_UP_TO or count > share * _MOST_FETCHED:
+        if len(eligible) <= EXACT_UP_TO or count > share * _MOST_FETCHED or not self.chroma.can_run:
             return nearest_exactly(cache, queries, eligible, count)
         with self.chroma.held():
             copied = min(self.chroma.size(epoch), len(embedded))

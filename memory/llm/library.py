@@ -5,6 +5,8 @@ import os
 from functools import cache
 from typing import Any
 
+from erstwhile.core.forks import around_fork
+
 
 @cache
 def load_litellm() -> Any:
@@ -17,7 +19,15 @@ def load_litellm() -> Any:
     litellm.suppress_debug_info = True
     if (logger := logging.getLogger("LiteLLM")).level == logging.NOTSET:
         logger.setLevel(logging.WARNING)  # Below that it logs whole prompts.
+    around_fork(after_in_child=_forget_connections)
     return litellm
+
+
+def _forget_connections() -> None:
+    """Two processes on one kept-alive connection could each read the other's reply."""
+    litellm = load_litellm()
+    litellm.in_memory_llm_clients_cache = type(litellm.in_memory_llm_clients_cache)()
+    vars(litellm).pop("module_level_client", None)  # It is made again on use.
 
 
 def listing_of(model: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, fields
 from itertools import islice
@@ -12,8 +12,10 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from erstwhile.core.errors import StorageError
+from erstwhile.core.forks import renew_after_fork
 from erstwhile.core.scope import Scope
 from erstwhile.store import dialect, schema
+from erstwhile.store.interrupts import interruptible
 from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.tables import NamespaceRow
 
@@ -79,10 +81,18 @@ class Database:
     def __init__(self, url: str | None, home: Path, *, masks: bool) -> None:
         self.masks = masks
         self.dialect = dialect.connect(url, home)
-        # SQLite makes waiting writers poll, which starves some threads; a lock queues them.
-        self._writer: AbstractContextManager[Any] = threading.RLock() if self.dialect.file else nullcontext()
+        self._writer = self._new_writer_lock()
+        renew_after_fork(self, Database._leave_parent)
         with self.guarded():
             schema.ensure_current(self.dialect)
+
+    def _new_writer_lock(self) -> AbstractContextManager[Any]:
+        # SQLite makes waiting writers poll, which starves some threads; a lock queues them.
+        return threading.RLock() if self.dialect.file else nullcontext()
+
+    def _leave_parent(self) -> None:
+        self._writer = self._new_writer_lock()
+        self.dialect.engine.dispose(close=False)  # The parent is still using these connections.
 
     def close(self) -> None:
         self.dialect.engine.dispose()
@@ -101,14 +111,19 @@ class Database:
                 f"{place} can't be used: {cause}. The change, if any, {outcome} made."
             ) from None
 
-    @contextmanager
-    def transaction(self, *, write: bool = False) -> Iterator[sa.Connection]:
+    @interruptible
+    def transaction(self, *, write: bool = False) -> Generator[sa.Connection, None, None]:
         """For what spans namespaces and holds none of their text: the queue, keys and counts."""
         try:
             with self._writer if write else nullcontext(), self.guarded(), self._connect() as connection:
-                self.dialect.begin(connection, write=write)
-                yield connection
-                connection.commit()
+                try:
+                    self.dialect.begin(connection, write=write)
+                    yield connection
+                    connection.commit()
+                except (KeyboardInterrupt, SystemExit):
+                    # It may have struck inside SQLAlchemy, which then can't be trusted to roll back.
+                    connection.invalidate()
+                    raise
         except OverflowError:
             raise StorageError("A number is too large for the database.") from None
 
@@ -118,8 +133,8 @@ class Database:
         except OSError as error:
             raise StorageError(f"{self.dialect.file} can't be opened: {error.strerror}.") from error
 
-    @contextmanager
-    def reading(self, scope: Scope) -> Iterator[Tx]:
+    @interruptible
+    def reading(self, scope: Scope) -> Generator[Tx, None, None]:
         with self.transaction() as connection:
             yield self.bind(connection, scope)
 
@@ -134,8 +149,8 @@ class Database:
             self.masks,
         )
 
-    @contextmanager
-    def writing(self, scope: Scope, *, create: bool = True) -> Iterator[Tx]:
+    @interruptible
+    def writing(self, scope: Scope, *, create: bool = True) -> Generator[Tx, None, None]:
         with self.transaction(write=True) as connection, self.bind_writer(connection, scope, create) as tx:
             yield tx
 

@@ -11,12 +11,14 @@ import sqlalchemy as sa
 
 from erstwhile.core.errors import InvalidInputError, StorageError
 from erstwhile.core.settings import create_private
+from erstwhile.store.sqlite_connections import Pool, open_connection
 
 # SQLite numbers rows itself only for INTEGER. Terms must sort by code point for prefix scans.
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 TERM = sa.String().with_variant(sa.String(collation="C"), "postgresql")
 
 _LOCK_WAIT_SECONDS = 120
+_OLDEST_SQLITE = (3, 35)  # For RETURNING and DROP COLUMN. Chroma needs the same.
 _MIGRATION_LOCK = 0x45727374
 
 
@@ -72,12 +74,17 @@ class SQLite(Dialect):
     file: Path
 
     def __init__(self, file: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise StorageError(
+                f"Erstwhile needs SQLite 3.35 or newer, and this Python has {sqlite3.sqlite_version}. "
+                "Use a Python with a newer one (uv's and conda's have), or PostgreSQL with a Chroma server."
+            )
         self.file = file
         super().__init__(
             sa.create_engine(
                 "sqlite://",
                 creator=self._connect,
-                poolclass=sa.QueuePool,
+                poolclass=Pool,
                 pool_size=8,
                 max_overflow=-1,
                 pool_use_lifo=True,
@@ -99,13 +106,7 @@ class SQLite(Dialect):
             return self._open("?immutable=1")  # A read-only folder has no room for WAL's shared memory.
 
     def _open(self, options: str) -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            self.file.as_uri() + options,
-            uri=True,
-            timeout=_LOCK_WAIT_SECONDS,
-            isolation_level=None,
-            check_same_thread=False,
-        )
+        connection = open_connection(self.file, options, _LOCK_WAIT_SECONDS)
         try:
             if not options:
                 _use_wal(connection)
@@ -189,6 +190,8 @@ def connect(url: str | None, home: Path) -> Dialect:
         return SQLite(Path(str(parsed.database)).resolve())
     if parsed.get_backend_name() not in ("postgresql", "postgres"):
         raise InvalidInputError("The database URL must name PostgreSQL or an SQLite file.")
+    if "@" in (parsed.host or ""):
+        raise InvalidInputError("Write an @ in the database's password as %40, or set PGPASSWORD instead.")
     try:
         engine = sa.create_engine(
             parsed.set(drivername="postgresql+psycopg"),
@@ -200,6 +203,7 @@ def connect(url: str | None, home: Path) -> Dialect:
             connect_args={
                 "connect_timeout": parsed.query.get("connect_timeout", 10),
                 "client_encoding": "utf8",
+                "prepare_threshold": None,  # Behind a pooler, the next transaction gets another session.
             },
         )
     except ImportError:
