@@ -14,6 +14,7 @@ from erstwhile.core.masking import mask_credentials
 from erstwhile.core.models.base import ChunkBy
 
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class Settings(BaseSettings):
@@ -25,6 +26,7 @@ class Settings(BaseSettings):
     model_timeout: float = Field(120, gt=0)
     model_attempts: int = Field(3, ge=1, le=10)
     max_output_tokens: int | None = Field(None, ge=16)
+    reasoning_effort: ReasoningEffort | None = None
     concurrency: int = Field(4, ge=1, le=64)
     window_tokens: int = Field(3000, ge=100, le=100_000)
     debounce_seconds: float = Field(30, ge=0, le=86_400)
@@ -55,6 +57,7 @@ class SettingArguments(TypedDict, total=False):
     model_timeout: float | None
     model_attempts: int | None
     max_output_tokens: int | None
+    reasoning_effort: ReasoningEffort | None
     concurrency: int | None
     window_tokens: int | None
     debounce_seconds: float | None

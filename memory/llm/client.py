@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
@@ -15,33 +15,35 @@ from erstwhile.core.settings import Settings
 from erstwhile.core.text import shorten
 from erstwhile.llm import failures
 from erstwhile.llm.errors import BadReplyError, RefusedError, StoppedError, TooLargeError, UnavailableError
+from erstwhile.llm.library import listing_of
 from erstwhile.llm.library import load_litellm as load_litellm
 from erstwhile.llm.meter import Meter
 from erstwhile.llm.prices import cost_of
 from erstwhile.llm.replies import R, parse_reply
+from erstwhile.llm.requests import OWN_CALL as OWN_CALL
+from erstwhile.llm.requests import PLAIN, Form, build_request, calls_at_once, forms_left, forms_to_try
+from erstwhile.llm.retirement import is_retired, retirement_notice
 
-OWN_CALL = "erstwhile_own_call"  # Marks our requests, so that our litellm callback doesn't capture them.
 _LONGEST_WAIT = 60  # A longer Retry-After is left to the queue.
-_ROOM_BESIDE_WINDOW = 6000  # Tokens for the prompt, the earlier turns and the reply.
-_MODES = ("json_schema", "json_object", "plain")
 _BACKOFF = wait_random_exponential(multiplier=0.5, min=0.25, max=8)
 
 
-class _BadRequestError(UnavailableError):
-    """The provider's fault until it is seen to accept another request."""
+class _ProviderError(UnavailableError):
+    def __init__(self, message: str, error: Exception, reason: str) -> None:
+        super().__init__(
+            message, transient=failures.is_transient(error), retry_after=failures.retry_after(error)
+        )
+        self.status, self.reason = failures.status_of(error), reason
+        self.may_be_about_request = failures.may_be_about_request(error, reason)
 
 
 class ModelClient:
     def __init__(self, model: str, settings: Settings) -> None:
         self.model = model
+        self.concurrency = calls_at_once(model, settings)
         self._settings = settings
-        # Ollama answers one request at a time, and the others would time out in its queue.
-        is_serial = model.startswith(("ollama/", "ollama_chat/")) or ":11434" in (settings.api_base or "")
-        self.concurrency = (
-            1 if is_serial and "concurrency" not in settings.model_fields_set else settings.concurrency
-        )
         self._slots = threading.Semaphore(self.concurrency)
-        self._working_mode: str | None = None
+        self._working_form: Form | None = None
         self._schema_met_500 = False
         self._not_before = 0.0  # A Retry-After holds for every thread.
 
@@ -49,12 +51,19 @@ class ModelClient:
         """`data` travels as JSON in a message of its own, so it can't pose as instructions or as other turns."""
         try:
             return self._ask(prompt, data, reply_type, meter)
-        except _BadRequestError as error:
-            # A spent credit or a bad key can be a 400 too. Then the same request fails with nothing in it.
-            emptied = {key: type(value)() for key, value in data.items()}
-            with suppress(TooLargeError, RefusedError):
-                self._complete(_messages(prompt, emptied), reply_type, meter)
-            raise RefusedError(f"{error} (It accepts other requests.)") from None
+        except _ProviderError as error:
+            if error.may_be_about_request and data and self._accepts_emptied(prompt, data, reply_type, meter):
+                raise RefusedError(f"{error} (It accepts other requests.)") from None
+            raise
+
+    def _accepts_emptied(self, prompt: str, data: dict[str, Any], reply_type: type[R], meter: Meter) -> bool:
+        """A 400 may mean a bad setting or a closed account, in any wording. Those fail with no data too."""
+        emptied = {key: type(value)() for key, value in data.items()}
+        try:
+            self._call(_messages(prompt, emptied), reply_type, self._working_form or PLAIN, meter)
+        except (UnavailableError, TooLargeError, RefusedError):
+            return False
+        return True
 
     def _ask(self, prompt: str, data: dict[str, Any], reply_type: type[R], meter: Meter) -> R:
         messages = _messages(prompt, data)
@@ -85,47 +94,58 @@ class ModelClient:
         return retrying(attempt)
 
     def _complete(self, messages: list[dict[str, str]], reply_type: type[R], meter: Meter) -> str | None:
-        response = self._in_first_working_mode(messages, reply_type, meter)
+        response = self._in_first_working_form(messages, reply_type, meter)
+        if not response.choices:
+            return None
+        choice = response.choices[0]
+        if choice.finish_reason == "content_filter" or getattr(choice.message, "refusal", None):
+            raise self._refusal()
+        if choice.finish_reason == "length":
+            raise TooLargeError(f"{self.model}'s reply was cut at its token limit.")
+        content: str | None = choice.message.content
+        return content
+
+    def _in_first_working_form(
+        self, messages: list[dict[str, str]], reply_type: type[R], meter: Meter
+    ) -> Any:
+        forms = [self._working_form] if self._working_form else forms_to_try(self.model)
+        met_500 = False
+        while True:
+            form = forms.pop(0)
+            try:
+                response = self._call(messages, reply_type, form, meter)
+            except _ProviderError as error:
+                if not (forms and self._may_be_about_form(error, form)):
+                    raise
+                met_500 |= error.status >= 500
+                forms = forms_left(forms, form, error.reason)
+                continue
+            if met_500 and not self._schema_met_500:
+                self._schema_met_500 = True  # Once may be a passing fault.
+            else:
+                self._working_form = form
+            return response
+
+    def _may_be_about_form(self, error: _ProviderError, form: Form) -> bool:
+        if error.status in (500, 501) and form.format == "json_schema":
+            # Some local servers refuse a schema so. From a model known to take one, it is an outage.
+            return not listing_of(self.model).get("supports_response_schema")
+        return error.may_be_about_request and error.status != 403
+
+    def _call(self, messages: list[dict[str, str]], reply_type: type[R], form: Form, meter: Meter) -> Any:
+        request = build_request(self.model, self._settings, messages, reply_type, form)
+        with self._slot(meter):
+            self._respect_rate_limit(meter)
+            try:
+                response = self._send(request, meter)
+            except StoppedError:
+                raise
+            except Exception as error:  # Providers' errors share no base class.
+                raise self._translate(error, messages[1]["content"]) from None
         meter.calls += 1
         meter.tokens += getattr(getattr(response, "usage", None), "total_tokens", 0) or 0
         meter.cost += cost_of(response)
-        if not response.choices:
-            return None
-        if response.choices[0].finish_reason == "content_filter" or getattr(
-            response.choices[0].message, "refusal", None
-        ):
-            raise self._refusal()
-        if response.choices[0].finish_reason == "length":
-            raise TooLargeError(f"{self.model}'s reply was cut at its token limit.")
-        content: str | None = response.choices[0].message.content
-        return content
-
-    def _in_first_working_mode(
-        self, messages: list[dict[str, str]], reply_type: type[R], meter: Meter
-    ) -> Any:
-        modes = [self._working_mode] if self._working_mode else list(_MODES)
-        is_settled = True
-        while True:
-            mode = modes.pop(0)
-            try:
-                with self._slot(meter):
-                    self._respect_rate_limit(meter)
-                    response = self._send(self._request(messages, reply_type, mode), meter)
-            except (StoppedError, UnavailableError):
-                raise
-            except Exception as error:  # Providers' errors share no base class.
-                failure = self._translate(error, messages)
-                # Some local servers refuse a schema with a 500.
-                refusals = (400, 422, 500, 501) if mode == "json_schema" else (400, 422)
-                status = failures.status_of(error)
-                if not (modes and isinstance(failure, UnavailableError) and status in refusals):
-                    raise failure from None
-                if status == 500:  # Once may be a passing fault.
-                    is_settled, self._schema_met_500 = self._schema_met_500, True
-                continue
-            if is_settled:
-                self._working_mode = mode
-            return response
+        return response
 
     @contextmanager
     def _slot(self, meter: Meter) -> Iterator[None]:
@@ -143,27 +163,6 @@ class ModelClient:
                 message = f"{self.model} is rate limited for another {remaining:.0f} s."
                 raise UnavailableError(message, transient=True, retry_after=remaining)
             meter.stop.wait(remaining)
-
-    def _request(self, messages: list[dict[str, str]], reply_type: type[R], mode: str) -> dict[str, Any]:
-        settings = self._settings
-        optional = {
-            "api_base": settings.api_base,
-            "api_key": settings.api_key and settings.api_key.get_secret_value(),
-            "max_tokens": settings.max_output_tokens,
-            "response_format": {"json_schema": reply_type, "json_object": {"type": mode}}.get(mode),
-            "temperature": None if mode == "plain" else 0,
-        }
-        return {
-            "model": self.model,
-            "messages": messages,
-            "timeout": settings.model_timeout,
-            "num_retries": 0,
-            "max_retries": 0,
-            "drop_params": True,
-            "metadata": {OWN_CALL: True},
-            **_provider_defaults(self.model, settings),
-            **{key: value for key, value in optional.items() if value is not None},
-        }
 
     def _send(self, request: dict[str, Any], meter: Meter) -> Any:
         """litellm's timeout is per read, so the call runs in a thread that we can walk away from."""
@@ -189,23 +188,21 @@ class ModelClient:
     def _refusal(self) -> RefusedError:
         return RefusedError(f"{self.model} refused the request, or its content filter stopped the reply.")
 
-    def _translate(self, error: Exception, messages: list[dict[str, str]]) -> Exception:
+    def _translate(self, error: Exception, sent: str) -> Exception:
         litellm = load_litellm()
         if isinstance(error, litellm.ContextWindowExceededError) or failures.says_too_large(error):
             return TooLargeError(f"The request doesn't fit {self.model}'s context window.")
-        if isinstance(error, litellm.ContentPolicyViolationError):
+        if isinstance(error, litellm.ContentPolicyViolationError) or failures.says_refused(error):
             return self._refusal()
-        if retry_after := failures.retry_after(error):
-            self._not_before = max(self._not_before, time.monotonic() + retry_after)
-        cause = failures.reason_of(error, messages[1]["content"])
+        self._not_before = max(self._not_before, time.monotonic() + failures.retry_after(error))
+        reason = failures.reason_of(error, sent)
         if key := self._settings.api_key:
-            cause = cause.replace(key.get_secret_value(), MASK)
-        kind = _BadRequestError if failures.status_of(error) in (400, 422) else UnavailableError
-        return kind(
-            f"{self.model} failed: {shorten(cause, 300)}",
-            transient=failures.is_transient(error),
-            retry_after=retry_after,
-        )
+            reason = reason.replace(key.get_secret_value(), MASK)
+        message = f"{self.model} failed: {shorten(reason, 300)}"
+        may_be_gone = failures.status_of(error) in (404, 410) or is_retired(self.model)
+        if may_be_gone and (notice := retirement_notice(self.model)):
+            message = f"{message.rstrip('.')}. {notice}"
+        return _ProviderError(message, error, reason)
 
 
 def _messages(prompt: str, data: dict[str, Any]) -> list[dict[str, str]]:
@@ -213,17 +210,6 @@ def _messages(prompt: str, data: dict[str, Any]) -> list[dict[str, str]]:
         {"role": "system", "content": prompt},
         {"role": "user", "content": json.dumps(data, ensure_ascii=False, separators=(",", ":"))},
     ]
-
-
-def _provider_defaults(model: str, settings: Settings) -> dict[str, Any]:
-    """Where litellm's own would lose facts or be refused."""
-    provider, _, name = model.partition("/")
-    if provider in ("ollama", "ollama_chat"):
-        # Ollama silently cuts input to a small context, and only its chat route reports a reply cut short.
-        return {"model": f"ollama_chat/{name}", "num_ctx": settings.window_tokens + _ROOM_BESIDE_WINDOW}
-    if provider == "anthropic" and name not in load_litellm().model_cost:
-        return {"max_tokens": 8192}  # It would ask for 128,000.
-    return {}
 
 
 def _is_worth_retrying(error: BaseException) -> bool:
