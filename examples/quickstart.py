@@ -2,7 +2,7 @@
 
 from erstwhile import Memory
 
-with Memory("./brain") as memory:  # Add model="anthropic/claude-sonnet-4-5" to extract with an LLM.
+with Memory("./brain") as memory:  # Add model="anthropic/claude-sonnet-5-5" to extract with an LLM.
     memory.add_turn("call-1", "user", "We'll charge $40 a seat.", namespace="acme")
     memory.add_turn("call-2", "user", "Change of plan: $55 a seat.", namespace="acme")
     memory.process()

@@ -11,7 +11,7 @@ litellm.callbacks.append(ErstwhileLogger(memory, namespace="acme"))
 text = "We decided to host in Frankfurt."
 recalled = memory.query(text, namespace="acme").as_context()
 reply = litellm.completion(
-    model="openai/gpt-4o-mini",
+    model="openai/gpt-6-luna",
     messages=[{"role": "system", "content": f"Be brief.\n{recalled}"}, {"role": "user", "content": text}],
     metadata={"session_id": "call-1"},
 )

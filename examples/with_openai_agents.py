@@ -9,7 +9,7 @@ from erstwhile.integrations.openai_agents import ErstwhileSession
 with Memory("./brain") as memory:
     text = "We decided to host in Frankfurt."
     recalled = memory.query(text, namespace="acme").as_context()
-    model = OpenAIChatCompletionsModel("gpt-4o-mini", AsyncOpenAI())
+    model = OpenAIChatCompletionsModel("gpt-6-luna", AsyncOpenAI())
     agent = Agent("Planner", instructions=f"Be brief.\n{recalled}", model=model)
     session = ErstwhileSession(memory, "call-1", namespace="acme")
     print(Runner.run_sync(agent, text, session=session).final_output)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 BUILTIN_NOTICE = (
     "No model is set, so the cautious built-in extractor found these facts. An LLM does better: pass --model, "
-    "or run `erstwhile config set model anthropic/claude-sonnet-4-5` (any litellm model)."
+    "or run `erstwhile config set model anthropic/claude-sonnet-5-5` (any litellm model)."
 )
 _FORMATS = (
     "openai, responses, anthropic, langchain, claude-code, codex, chatgpt, claude-ai, sharegpt, "

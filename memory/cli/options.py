@@ -28,7 +28,7 @@ Namespace = Annotated[
 ]
 AnyNamespace = Annotated[str | None, Option("--namespace", "-n", help="Only this namespace. Default: all.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Model = Annotated[str | None, Option(help="A litellm model, such as anthropic/claude-sonnet-4-5.")]
+Model = Annotated[str | None, Option(help="A litellm model, such as anthropic/claude-sonnet-5-5.")]
 EmbeddingModel = Annotated[str | None, Option(help="A sentence-transformers model.")]
 Slug = Annotated[str, typer.Argument(help="A page, such as decisions/pricing.")]
 AsOf = Annotated[str | None, Option(help="What was true at this ISO date or time.")]
