@@ -287,3 +287,14 @@ def test_the_probe_makes_one_call_and_names_a_retired_models_successor(provider)
 def test_a_models_last_day_is_known_ahead():
     assert "retired on 2027-01-14. Its successor is gpt-6-luna." in retirement_notice("gpt-4o-mini")
     assert retirement_notice(LOCAL) is None
+
+
+def test_a_schema_that_is_refused_costs_no_other_its_own(provider):
+    class Intricate(ProbeReply):
+        pass
+
+    provider.reply = lambda body: "Intricate" in str(body) and fault(400, "The schema is too complex.")
+    client = provider.client(LOCAL)
+    for reply_type in (ProbeReply, Intricate, ProbeReply, Intricate):
+        client.ask("Reply in JSON.", {"turns": [SAID]}, reply_type, Meter())
+    assert [format_of(body) for body in provider.bodies[-2:]] == ["json_schema", "json_object"]

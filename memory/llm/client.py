@@ -43,7 +43,7 @@ class ModelClient:
         self.concurrency = calls_at_once(model, settings)
         self._settings = settings
         self._slots = threading.Semaphore(self.concurrency)
-        self._working_form: Form | None = None
+        self._working_forms: dict[type, Form] = {}  # A provider may take one schema and not another.
         self._schema_met_500 = False
         self._not_before = 0.0  # A Retry-After holds for every thread.
 
@@ -60,7 +60,9 @@ class ModelClient:
         """A 400 may mean a bad setting or a closed account, in any wording. Those fail with no data too."""
         emptied = {key: type(value)() for key, value in data.items()}
         try:
-            self._call(_messages(prompt, emptied), reply_type, self._working_form or PLAIN, meter)
+            self._call(
+                _messages(prompt, emptied), reply_type, self._working_forms.get(reply_type, PLAIN), meter
+            )
         except (UnavailableError, TooLargeError, RefusedError):
             return False
         return True
@@ -108,7 +110,8 @@ class ModelClient:
     def _in_first_working_form(
         self, messages: list[dict[str, str]], reply_type: type[R], meter: Meter
     ) -> Any:
-        forms = [self._working_form] if self._working_form else forms_to_try(self.model)
+        known = self._working_forms.get(reply_type)
+        forms = [known] if known else forms_to_try(self.model)
         met_500 = False
         while True:
             form = forms.pop(0)
@@ -123,7 +126,7 @@ class ModelClient:
             if met_500 and not self._schema_met_500:
                 self._schema_met_500 = True  # Once may be a passing fault.
             else:
-                self._working_form = form
+                self._working_forms[reply_type] = form
             return response
 
     def _may_be_about_form(self, error: _ProviderError, form: Form) -> bool:
