@@ -3,7 +3,8 @@ x-erstwhile: &erstwhile
   build: .
   restart: unless-stopped
   environment:
-    ERSTWHILE_DATABASE_URL: postgresql://erstwhile:${POSTGRES_PASSWORD:?}@postgres/erstwhile
+    ERSTWHILE_DATABASE_URL: postgresql://erstwhile@postgres/erstwhile
+    PGPASSWORD: ${POSTGRES_PASSWORD:?}  # In the URL, an @ or / would need escaping.
     ERSTWHILE_CHROMA_URL: http://chroma:8000
     ERSTWHILE_MODEL: ${ERSTWHILE_MODEL:-}
     ERSTWHILE_API_KEY: ${ERSTWHILE_API_KEY:-}

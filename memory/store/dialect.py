@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,10 @@ TERM = sa.String().with_variant(sa.String(collation="C"), "postgresql")
 _LOCK_WAIT_SECONDS = 120
 _OLDEST_SQLITE = (3, 35)  # For RETURNING and DROP COLUMN. Chroma needs the same.
 _MIGRATION_LOCK = 0x45727374
+_TABLES_WITH_TEXT = ("turns", "versions", "citations", "passages")
+_NAME_IS_TAKEN = ("42P07", "42710")  # By a table or index; by a type.
+# Named after the default schema, so that stores kept apart by their search paths stay apart.
+_OWN_SCHEMA = "('erstwhile_' || current_schema())::name"
 
 
 def only_where(condition: str) -> dict[str, Any]:
@@ -33,12 +37,48 @@ class Dialect:
 
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
+        self._own_schema: str | None = None
 
     def begin(self, connection: sa.Connection, *, write: bool) -> None:
         """Readers get one snapshot. Writers lock their namespace's row, and so see the latest."""
         if not write:
             connection.execution_options(isolation_level="REPEATABLE READ")
         connection.begin()
+        self._put_own_schema_first(connection)
+
+    def find_tables(self, connection: sa.Connection) -> None:
+        """Our tables are in the default schema, unless there is one of our own beside it."""
+        if not self._own_schema:
+            query = f"SELECT quote_ident(nspname) FROM pg_namespace WHERE nspname = {_OWN_SCHEMA}"
+            self._own_schema = connection.scalar(sa.text(query))
+            self._put_own_schema_first(connection)
+
+    def _put_own_schema_first(self, connection: sa.Connection) -> None:
+        if self._own_schema:  # For this transaction only: a pooler lends the session to others.
+            path = sa.func.concat(self._own_schema + ",", sa.func.current_setting("search_path"))
+            connection.execute(sa.select(sa.func.set_config("search_path", path, True)))
+
+    def migrate(self, connection: sa.Connection, upgrade: Callable[[sa.Connection], None]) -> None:
+        """If another application has taken one of our names, the new tables go in a schema of our own."""
+        try:
+            with connection.begin_nested():
+                upgrade(connection)
+        except sa.exc.ProgrammingError as error:
+            if self._own_schema or getattr(error.orig, "sqlstate", None) not in _NAME_IS_TAKEN:
+                raise
+            self._create_own_schema(connection, taken=str(error.orig).partition("\n")[0])
+            upgrade(connection)
+
+    def _create_own_schema(self, connection: sa.Connection, taken: str) -> None:
+        name = connection.scalar(sa.text(f"SELECT {_OWN_SCHEMA}"))
+        try:
+            connection.execute(sa.schema.CreateSchema(name))
+        except sa.exc.ProgrammingError:
+            raise StorageError(
+                f"The database is shared ({taken}), and this role may not create a schema. "
+                f"Have its owner run: CREATE SCHEMA {name} AUTHORIZATION {self.engine.url.username}"
+            ) from None
+        self.find_tables(connection)
 
     def lock_schema(self, connection: sa.Connection) -> None:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
@@ -66,8 +106,14 @@ class Dialect:
 
     def scrub(self) -> None:
         """Lets the space of deleted rows be reused. The server's files are out of our reach."""
-        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            connection.exec_driver_sql("VACUUM (SKIP_LOCKED) turns, versions, citations, passages")
+        with self.engine.connect() as connection:
+            self.begin(connection, write=True)
+            # VACUUM runs outside any transaction, where a bare name may mean another application's table.
+            query = "SELECT (pg_identify_object('pg_class'::regclass, to_regclass(:name), 0)).identity"
+            tables = [connection.scalar(sa.text(query), {"name": name}) for name in _TABLES_WITH_TEXT]
+            connection.rollback()
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) {', '.join(tables)}")
 
 
 class SQLite(Dialect):
@@ -123,6 +169,12 @@ class SQLite(Dialect):
 
     def lock_schema(self, connection: sa.Connection) -> None:
         """A write transaction already has the file to itself."""
+
+    def find_tables(self, connection: sa.Connection) -> None:
+        """SQLite has no schemas."""
+
+    def migrate(self, connection: sa.Connection, upgrade: Callable[[sa.Connection], None]) -> None:
+        upgrade(connection)
 
     def insert_rows(
         self, connection: sa.Connection, table: sa.Table, rows: Sequence[tuple[Any, ...]], *, skip_known: bool

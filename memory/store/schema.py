@@ -21,22 +21,23 @@ def ensure_current(dialect: Dialect) -> None:
     except OSError as error:
         raise StorageError(f"{dialect.file} can't be created: {error.strerror}.") from error
     with connection:
-        found = _stored_format(connection)
+        found = _stored_format(dialect, connection)
         connection.rollback()
         if found == FORMAT:
             return
         dialect.begin(connection, write=True)
         dialect.lock_schema(connection)
-        found = _stored_format(connection)  # Another process may have migrated while we waited.
+        found = _stored_format(dialect, connection)  # Another process may have migrated while we waited.
         if found == FORMAT:
             return
         if found:
             dialect.back_up(f"format-{found}")
-        _upgrade(connection)
+        dialect.migrate(connection, _upgrade)
         connection.commit()
 
 
-def _stored_format(connection: sa.Connection) -> str | None:
+def _stored_format(dialect: Dialect, connection: sa.Connection) -> str | None:
+    dialect.find_tables(connection)
     if not sa.inspect(connection).has_table(VERSION_TABLE):
         return None
     found: str | None = connection.exec_driver_sql(f"SELECT version_num FROM {VERSION_TABLE}").scalar()
