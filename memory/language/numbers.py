@@ -35,6 +35,7 @@ _TOKEN = re.compile(
     r"|\d{1,30}(?:\.\d{1,30})?|(?<![\w.])\.\d{1,30}"
     r"|[千万亿½¼¾]|[^\W\d_]+"
 )
+_RANGE_END = re.compile(r" ?(?:[-–]|to|and|or) ?[$€£]?\d[\d.]{0,30} ?([^\W\d]{1,9})\b")
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,9 @@ def _read(text: str, run: Sequence[re.Match[str]]) -> tuple[Number, int]:
         if text[start - 1 : start] in ("$", "€", "£") or run[1][0] == "M":
             return Number(value * scale, start, run[1].end(), frozenset([value])), 2
         return replace(number, readings=number.readings | {value * scale}), 1
+    shared = _RANGE_END.match(text, number.stop)  # As in "40-50k".
+    if shared and (scale := (_SCALES | _MONEY_SCALES).get(shared[1].lower())):
+        return replace(number, readings=number.readings | {value * scale}), used
     return number, used
 
 

@@ -1,0 +1,90 @@
+"""Checks that the words quoted for a fact bear it out.
+
+No model is asked. Each check doubts only what plainly differs, since a true fact thrown away is a fault too.
+"""
+
+from collections.abc import Sequence
+
+from erstwhile.language.bearing.amounts import doubt_about_amounts
+from erstwhile.language.bearing.clauses import keys_in, keys_of, plain_words, sentences_in, word_set
+from erstwhile.language.bearing.dates import doubt_about_dates
+from erstwhile.language.bearing.evidence import Claim, Doubt, Quoted, Surroundings, both_ends
+from erstwhile.language.bearing.name_forms import names_in
+from erstwhile.language.bearing.names import doubt_about_names
+from erstwhile.language.bearing.negation import doubt_about_negation
+from erstwhile.language.bearing.replies import UNACCEPTED, doubt_about_reply, is_assent, is_refusal
+from erstwhile.language.bearing.speakers import doubt_about_speaker
+from erstwhile.language.numbers import stated_numbers
+
+__all__ = ["Doubt", "Quoted", "Surroundings", "doubt_about"]
+
+UNRELATED = "the quote says nothing of it"
+
+_POINTERS = word_set("it that this those these them one there he she they him her back same")
+_CHECKS = (
+    doubt_about_reply,
+    doubt_about_speaker,
+    doubt_about_dates,
+    doubt_about_amounts,
+    doubt_about_names,
+    doubt_about_negation,
+)
+
+
+def doubt_about(text: str, quotes: Sequence[Quoted], around: Surroundings) -> Doubt | None:
+    """Why the quotes, given in the order said, don't bear the fact out, if they plainly don't."""
+    telling = [quote for quote in quotes if _has_substance(quote)]
+    if not telling:
+        return Doubt(UNRELATED, "")
+    if any(quote.role == "user" for quote in quotes) and all(quote.role != "user" for quote in telling):
+        return Doubt(UNACCEPTED, "")
+    claim = _with_what_is_answered(Claim(text, telling, around))
+    if _is_unrelated(claim):
+        return Doubt(UNRELATED, "")
+    return next((doubt for check in _CHECKS if (doubt := check(claim))), None)
+
+
+def _has_substance(quote: Quoted) -> bool:
+    """Words such as "the" have none, but "No" and "I do" have as a reply."""
+    if keys_in(quote.words) or stated_numbers(quote.words):
+        return True
+    is_whole = plain_words(quote.words) == plain_words(quote.clause)
+    return is_whole or is_assent(quote.words) or (is_refusal(quote.words) and is_refusal(quote.sentence))
+
+
+def _with_what_is_answered(claim: Claim) -> Claim:
+    """A bare "Yes" means what it answers, so the sentence most like the fact is read as if it were quoted."""
+    reply = claim.quotes[0]
+    if len(claim.quotes) > 1 or claim.shares(reply.sentence):
+        return claim
+    if not (is_assent(reply.sentence) or is_refusal(reply.sentence)):
+        return claim
+    asked = [
+        Quoted(sentence, 0, len(sentence), "user" if speaker else "assistant", speaker, reply.said_on)
+        for speaker, turn in claim.around.turns
+        for sentence in sentences_in(both_ends(turn))
+    ]
+    best = max(asked, key=lambda quote: len(claim.shares(quote.content)), default=None)
+    return Claim(claim.text, [best, reply], claim.around) if best and claim.shares(best.content) else claim
+
+
+def _is_unrelated(claim: Claim) -> bool:
+    """A short fact may share no word with its quote, as "is vegetarian" shares none with "no meat"."""
+    said = {key[:4] for key in keys_in(claim.sentences)}
+    if not claim.in_english or said & {key[:4] for key in claim.keys}:
+        return False
+    if stated_numbers(claim.text) & stated_numbers(claim.sentences):
+        return False
+    if all(_says_nothing_alone(quote.sentence) for quote in claim.quotes):
+        return True
+    stated = claim.keys - {key for name in names_in(claim.text) for key in keys_of(name.words)}
+    if len(stated) < 3:
+        return False
+    is_completed = 2 * len(stated & {key for text in claim.context for key in keys_in(text)}) >= len(stated)
+    is_short = len(said) <= 3
+    return not (is_completed and (is_short or plain_words(claim.sentences) & _POINTERS))
+
+
+def _says_nothing_alone(sentence: str) -> bool:
+    is_request = sentence.endswith("?") and not plain_words(sentence) & {"i", "my", "we", "our"}
+    return is_request or (len(keys_in(sentence)) <= 1 and is_assent(sentence))

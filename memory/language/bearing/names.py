@@ -1,0 +1,207 @@
+"""Checks a fact's names against its quotes."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from erstwhile.language.bearing.clauses import (
+    Word,
+    clause_around,
+    keys_in,
+    keys_of,
+    plain_words,
+    word_set,
+    words_in,
+)
+from erstwhile.language.bearing.evidence import Claim, Doubt
+from erstwhile.language.bearing.name_forms import (
+    KINDS_OF_NAME,
+    Name,
+    is_inflected,
+    is_same_word,
+    is_short_for,
+    may_be_one,
+    names_in,
+    parts_of,
+)
+from erstwhile.language.terms import stem
+
+NAME = "a name is not the quote's"
+
+_OWN = word_set("i me my mine myself we us our ours")
+_MUTUAL = word_set("and or with is are was married met meets dating vs versus like")
+_COMMON_ENDING = re.compile(r"(?:ing|ion|ment|ness|ity|ance|ence|ly|ed|[^aeiou]s|age|ure)$")
+_IDENTIFIER = re.compile(r"\b[^\W\d][\w-]{0,80}(?:_\w{1,80}|(?<=\w\w)\.[a-z]{1,4})\b")
+_GERMAN = word_set("der die das des ist hat ein eine und ich nicht im mit nutzer benutzer")
+
+
+def doubt_about_names(claim: Claim) -> Doubt | None:
+    if claim.is_translated:
+        return None
+    stated, said = names_in(claim.text), names_in(claim.clauses)
+    if not claim.in_english:
+        return _doubt_in_another_language(stated, said, claim)
+    rivals = [name for name in said if _is_left_out(name, stated, claim)]
+    for name in stated:
+        if _is_invented(name, rivals, claim) or _is_swapped(name, said, rivals, claim):
+            return Doubt(NAME, name.text)
+    return _doubt_about_order(stated, said, claim) or _doubt_about_identifiers(claim)
+
+
+def _is_left_out(name: Name, stated: Sequence[Name], claim: Claim) -> bool:
+    """Whether the fact does without a name that is quoted, and not just as a form of address."""
+    before, after = claim.clauses[: name.words[0].start], claim.clauses[name.words[-1].stop :]
+    return (
+        any(name.words[0].text in quote.words for quote in claim.quotes)
+        and not any(may_be_one(name.parts, other.parts) for other in stated)
+        and not keys_of(name.words) <= claim.keys
+        and not (after.startswith(",") and not name.is_certain)
+        and not (before.endswith(", ") and after[:1] in ("!", "?"))
+    )
+
+
+def _is_invented(name: Name, rivals: Sequence[Name], claim: Claim) -> bool:
+    missing = [word for word in name.words if not _is_mentioned(word, name, claim)]
+    if not missing:
+        return False
+    if not name.is_certain:
+        rest = claim.keys - keys_of(name.words)
+        return not _COMMON_ENDING.search(name.parts[0]) and any(
+            _stand_alike(name, rival, claim) and len(rest - keys_in(claim.sentences)) <= rival.is_certain
+            for rival in rivals
+        )
+    if any(rival.is_certain for rival in rivals) and len(missing) == len(name.words):
+        return True
+    # General knowledge gives "CEO", "Microsoft Excel", "Harvard University" and "Lisbon, Portugal".
+    is_placed = re.search(r"\b[A-Z]\w+, $", claim.text[: name.words[0].start][-40:]) and not (
+        claim.text[name.words[-1].stop :].startswith((",", " and "))
+    )
+    last = [word for word in name.words if word.plain not in KINDS_OF_NAME][-1:]
+    return any(word in missing and not word.text.isupper() for word in last) and not is_placed
+
+
+def _is_mentioned(word: Word, name: Name, claim: Claim) -> bool:
+    if any(word.key in _vocabulary(text) for text in claim.context):
+        return True
+    near = plain_words(claim.sentences)
+    if any(is_same_word(word.plain, other) for other in near):
+        return True
+    capitalised = [each.plain for each in words_in(claim.sentences) if not each.text.islower()]
+    initials = "".join(each.plain[:1] for each in words_in(claim.sentences) if each.key)
+    if any(is_short_for(other, name.parts) for other in capitalised) or (
+        word.text.isupper() and word.plain in initials
+    ):
+        return True
+    is_joined = len(word.plain) > 5 and word.plain in re.sub(r"[ -]", "", claim.sentences.lower())
+    return is_joined or _is_written(re.sub(r"['’]s$", "", word.text), claim)
+
+
+def _is_written(letters: str, claim: Claim) -> bool:
+    turns = [*(quote.content for quote in claim.quotes), *(text for _, text in claim.around.turns)]
+    return any(letters in text for text in [*turns, *claim.around.known])
+
+
+@lru_cache(maxsize=512)
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in plain_words(text) if word)
+
+
+def _is_swapped(name: Name, said: Sequence[Name], rivals: Sequence[Name], claim: Claim) -> bool:
+    """Whether a name from elsewhere stands where the quote has another."""
+    if not name.is_certain and not _is_known_as_a_name(name, claim):
+        return False
+    for same in (other for other in said if may_be_one(name.parts, other.parts)):
+        clause = clause_around(claim.clauses, same.words[0].start, same.words[-1].stop)
+        if (claim.shares(clause) - keys_of(name.words)) or keys_in(clause) <= keys_of(same.words):
+            return False
+    if keys_of(name.words) <= keys_in(claim.clauses) - {
+        key for other in said for key in keys_of(other.words)
+    }:
+        return False
+    is_speaker = any(may_be_one(name.parts, parts_of(quote.speaker)) for quote in claim.quotes)
+    if is_speaker and plain_words(claim.clauses) & _OWN:
+        return False
+    return any(
+        (rival.is_certain or _is_a_subject(rival, name, claim)) and _stand_alike(name, rival, claim)
+        for rival in rivals
+    )
+
+
+def _is_a_subject(rival: Name, name: Name, claim: Claim) -> bool:
+    """Whether the word that opens a quote is a name, as in "Dana is" and not in "Final list"."""
+    has_verb = re.match(r" (?:is|was|has|will|\w+s)\b", claim.clauses[rival.words[-1].stop :])
+    return bool(has_verb or name.words[0].start == 0) and _is_known_as_a_name(rival, claim)
+
+
+def _is_known_as_a_name(name: Name, claim: Claim) -> bool:
+    """For a word that opens a sentence: it is someone's name, or is never written in lower case."""
+    if any(name.parts[0] in parts_of(speaker) for speaker in claim.speakers):
+        return True
+    lowered = re.compile(rf"\b{re.escape(name.text.lower())}\b")
+    return not _COMMON_ENDING.search(name.parts[0]) and not any(map(lowered.search, claim.context))
+
+
+def _stand_alike(name: Name, rival: Name, claim: Claim) -> bool:
+    """Whether both have the same word beside them, or differ in part of a name only."""
+    if set(name.parts) & set(rival.parts) - KINDS_OF_NAME:
+        return True
+    return bool(_neighbours(name, claim.text) & _neighbours(rival, claim.clauses))
+
+
+def _neighbours(name: Name, text: str) -> set[str]:
+    before = words_in(re.split(r"[.!?;\n]\s", text[: name.words[0].start][-80:])[-1])
+    after = words_in(re.split(r"[.!?;\n]\s", text[name.words[-1].stop :][:80])[0])
+    return {*[word.key for word in before if word.key][-1:], *[word.key for word in after if word.key][:1]}
+
+
+def _doubt_about_order(stated: Sequence[Name], said: Sequence[Name], claim: Claim) -> Doubt | None:
+    """Catches "Ana reports to Ben" on "Ben reports to Ana"."""
+
+    def links(names: Sequence[Name], text: str) -> list[tuple[Name, list[str], Name]]:
+        return [
+            (
+                one,
+                [
+                    word.key or word.plain
+                    for word in words_in(text[one.words[-1].stop : other.words[0].start])
+                ],
+                other,
+            )
+            for one, other in pairwise(names[:20])
+        ]
+
+    for first, between, second in links(stated, claim.text):
+        if (
+            between
+            and not set(between) & {stem(word) for word in _MUTUAL - {"is", "was"}}
+            and set(between) - _MUTUAL
+        ):
+            for one, link, other in links(said, claim.clauses):
+                is_reversed = may_be_one(first.parts, other.parts) and may_be_one(second.parts, one.parts)
+                if link == between and is_reversed and not may_be_one(first.parts, one.parts):
+                    return Doubt(NAME, first.text)
+    return None
+
+
+def _doubt_about_identifiers(claim: Claim) -> Doubt | None:
+    """Catches a file or function that is nowhere, in place of one that is quoted."""
+    stated = _IDENTIFIER.findall(claim.text)
+    if set(_IDENTIFIER.findall(claim.clauses)) <= set(stated):
+        return None
+    return next((Doubt(NAME, each) for each in stated if not _is_written(each, claim)), None)
+
+
+def _doubt_in_another_language(stated: Sequence[Name], said: Sequence[Name], claim: Claim) -> Doubt | None:
+    """Only a name that is nowhere, in place of one that is quoted. German capitalises every noun."""
+    if plain_words(f"{claim.text} {claim.sentences}") & _GERMAN:
+        return None
+
+    def is_among(name: Name, words: set[str]) -> bool:
+        return any(is_inflected(part, word) for part in name.parts for word in words if len(word) > 2)
+
+    if any(name.is_certain and not is_among(name, plain_words(claim.text)) for name in said):
+        for name in stated:
+            if name.is_certain and not any(is_among(name, plain_words(text)) for text in claim.context):
+                return Doubt(NAME, name.text)
+    return None
