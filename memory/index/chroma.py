@@ -5,7 +5,7 @@ Vectors are only ever appended, in order, so a collection's size says how far it
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import urlsplit
 
@@ -78,10 +78,9 @@ class Chroma:
         if client is not None:
             client.close()
 
-    @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self) -> AbstractContextManager[None, None]:
         """Keeps other writers out, where they could do harm."""
-        yield
+        return nullcontext()
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

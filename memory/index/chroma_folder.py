@@ -10,7 +10,7 @@ import secrets
 import shutil
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 from erstwhile.core.errors import StorageError
 from erstwhile.core.forks import abandon, around_fork
 from erstwhile.index.chroma import Chroma, client_settings
+from erstwhile.store.interrupts import interruptible
 
 if TYPE_CHECKING:
     from chromadb.api import ClientAPI
@@ -84,8 +85,8 @@ class ChromaFolder(Chroma):
             super().close()
             self._generation, self._sizes = None, {}
 
-    @contextmanager
-    def held(self) -> Iterator[None]:
+    @interruptible
+    def held(self) -> Generator[None, None, None]:
         try:
             with self._threads, self._processes:
                 self._depth += 1

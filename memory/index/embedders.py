@@ -23,8 +23,12 @@ from erstwhile.index.pooling import Piece, embed_whole
 T = TypeVar("T")
 
 _ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
-# A change upstream must not alter the vectors of a store that exists.
-_REVISIONS = {_ONNX_EXPORT: "751bff37182d3f1213fa05d7196b954e230abad9"}
+# A change upstream must not alter the vectors or the ranking of a store that exists.
+_REVISIONS = {
+    _ONNX_EXPORT: "751bff37182d3f1213fa05d7196b954e230abad9",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+}
 _ONNX_TOKENS = 256
 _RETRY_SECONDS = 30
 _BATCH_TOKENS = 1024
@@ -207,7 +211,7 @@ def _from_hub(class_name: str, name: str) -> Any:
     disable_progress_bar()
     model_class = getattr(sentence_transformers, class_name)
     try:
-        return model_class(name, local_files_only=True)
+        return model_class(name, revision=_REVISIONS.get(name), local_files_only=True)
     except (OSError, ValueError):
         logging.getLogger("erstwhile").info("Downloading %s", name)
-        return model_class(name)
+        return model_class(name, revision=_REVISIONS.get(name))
