@@ -9,14 +9,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
+from erstwhile import Memory
 from erstwhile.core.settings import Settings
 from erstwhile.llm.client import ModelClient
 from erstwhile.llm.errors import RefusedError, TooLargeError, UnavailableError
 from erstwhile.llm.library import load_litellm
 from erstwhile.llm.meter import Meter
 from erstwhile.llm.prices import estimate_cost
-from erstwhile.llm.probe import ProbeReply, probe_model
-from erstwhile.llm.retirement import retirement_notice
+from erstwhile.llm.probe import ProbeReply
 
 CLAUDE, BEDROCK = "anthropic/claude-sonnet-5-5", "bedrock/us.anthropic.claude-sonnet-5-5"
 GEMINI, OPENAI, LOCAL = "gemini/gemini-3.5-flash", "openai/gpt-6-luna", "openai/local"
@@ -276,17 +276,34 @@ def test_ollama_gets_one_call_at_a_time_unless_told_otherwise(provider):
     assert (client.concurrency, provider.client("ollama/local", concurrency=4).concurrency) == (1, 4)
 
 
-def test_the_probe_makes_one_call_and_names_a_retired_models_successor(provider):
-    assert (probe_model(provider.settings(CLAUDE)), len(provider.bodies)) == (None, 1)
-    provider.reply = lambda body: fault(404, "model not found")
-    problem = probe_model(provider.settings("anthropic/claude-sonnet-4-5", model_attempts=3))
-    assert "not found" in problem and f"retired on 2026-11-30. Its successor is {CLAUDE}." in problem
-    assert (len(provider.bodies), probe_model(Settings())) == (2, None)
+def doctor(provider, model, **options):
+    with Memory(model=model, api_base=provider.settings(model).api_base, api_key="test-key") as memory:
+        return [(problem.check, problem.message) for problem in memory.doctor(**options)]
 
 
-def test_a_models_last_day_is_known_ahead():
-    assert "retired on 2027-01-14. Its successor is gpt-6-luna." in retirement_notice("gpt-4o-mini")
-    assert retirement_notice(LOCAL) is None
+def test_doctor_makes_one_call_and_only_when_asked(provider):
+    assert (doctor(provider, CLAUDE), len(provider.bodies)) == ([], 0)
+    assert (doctor(provider, CLAUDE, try_model=True), len(provider.bodies)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "reply", "shown"),
+    [
+        ("anthropic/claude-sonnet-4-5", fault(404, "Gone"), f"2026-11-30. Its successor is {CLAUDE}."),
+        (OPENAI, fault(401, "Incorrect key"), "Incorrect key"),
+        (LOCAL, (200, chat("Hello there!")), "no complete JSON"),
+        (None, None, "No model is set"),
+    ],
+)
+def test_doctor_says_what_is_wrong_with_the_model(provider, model, reply, shown):
+    provider.reply = lambda body: reply
+    [(check, message)] = doctor(provider, model, try_model=True)
+    assert check == "model" and shown in message
+
+
+def test_doctor_warns_of_a_working_models_last_day(provider, caplog):
+    assert doctor(provider, "gpt-4o-mini", try_model=True) == []
+    assert "retired on 2027-01-14. Its successor is gpt-6-luna." in caplog.text
 
 
 def test_a_schema_that_is_refused_costs_no_other_its_own(provider):

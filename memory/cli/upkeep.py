@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from erstwhile.cli import output
-from erstwhile.cli.options import AnyNamespace, EmbeddingModel, Home, Json, Namespace, open_memory
+from erstwhile.cli.options import AnyNamespace, EmbeddingModel, Home, Json, Model, Namespace, open_memory
 from erstwhile.cli.output import count, say
 from erstwhile.cli.rendering import show_status
 from erstwhile.core.scope import GLOBAL
@@ -66,6 +66,8 @@ def reindex(
 @commands.command()
 def doctor(
     fix: Annotated[bool, Option("--fix", help="Repair what can be repaired.")] = False,
+    try_model: Annotated[bool, Option("--try-model", help="Also send the model a tiny request.")] = False,
+    model: Model = None,
     namespace: AnyNamespace = None,
     home: Home = None,
     as_json: Json = False,
@@ -80,11 +82,14 @@ def doctor(
             )
         if not problems:
             say("The database, version chains, quotes and both indexes are sound.", "green")
-        elif not fix:
+        if try_model and all(problem.check != "model" for problem in problems):
+            say("The model answers.", "green")
+        if not fix and any(problem.check != "model" for problem in problems):
             output.note("`erstwhile doctor --fix` repairs what it can.")
 
-    with open_memory(home) as memory:
-        found = memory.doctor(namespace=namespace, fix=fix)
+    try_model |= model is not None
+    with open_memory(home, model=model) as memory:
+        found = memory.doctor(namespace=namespace, fix=fix, try_model=try_model)
         if not found:
             output.note_if_unknown(memory, namespace)
     output.emit(found, as_json, show)

@@ -47,11 +47,17 @@ class Upkeep(Base):
             self._services.index.forget_vectors(state)
         return index_pending(self._services.pipeline, scope, on_progress)
 
-    def doctor(self, *, namespace: str | None = None, fix: bool = False) -> list[Problem]:
-        """Checks the database, version chains, quotes and both indexes. An empty list means that all is well."""
+    def doctor(
+        self, *, namespace: str | None = None, fix: bool = False, try_model: bool = False
+    ) -> list[Problem]:
+        """Checks the database, version chains, quotes and both indexes. An empty list means that all is well.
+
+        `try_model` also sends the configured model a tiny request.
+        """
         from erstwhile.upkeep.doctor import Doctor
 
-        return Doctor(self._services, fix).examine(one_or_all(namespace))
+        doctor = Doctor(self._services, fix)
+        return doctor.examine(one_or_all(namespace)) + (doctor.try_model() if try_model else [])
 
     def erase(
         self,

@@ -51,6 +51,12 @@ class Doctor:
                 problems += self._run(name, each, partial(scoped_check, each))
         return problems
 
+    def try_model(self) -> list[Problem]:
+        from erstwhile.llm.probe import probe_model
+
+        fault = probe_model(self.storage.settings)
+        return [Problem(check="model", message=fault)] if fault else []
+
     def _run(self, name: Any, scope: Scope | None, check: Callable[[], Iterator[Finding]]) -> list[Problem]:
         """A problem counts as fixed only if the check no longer finds it."""
 

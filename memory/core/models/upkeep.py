@@ -26,7 +26,7 @@ class EraseReport(Result):
 
 
 class Problem(Result):
-    check: Literal["database", "chains", "quotes", "keywords", "vectors", "erasure", "permissions"]
+    check: Literal["database", "chains", "quotes", "keywords", "vectors", "erasure", "permissions", "model"]
     namespace: str | None = None
     message: str
     fixed: bool = False
