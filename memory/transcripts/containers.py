@@ -15,7 +15,7 @@ from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.text import clean, digest
 from erstwhile.transcripts.document import Document
-from erstwhile.transcripts.slack import DAY_FILE, user_name
+from erstwhile.transcripts.exports.slack import DAY_FILE, user_name
 
 _SUFFIXES = tuple(".json .jsonl .ndjson .txt .log .md .markdown .vtt .srt .csv .tsv .zip".split())
 _EXPORT = re.compile(r"conversations(-\d+)?\.json")

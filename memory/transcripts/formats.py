@@ -9,22 +9,13 @@ from typing import Any
 
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.text import digest
-from erstwhile.transcripts import (
-    chat,
-    chatgpt,
-    claude_ai,
-    claude_code,
-    codex,
-    labelled,
-    langchain,
-    sharegpt,
-    slack,
-    table,
-    vtt,
-)
+from erstwhile.transcripts.agents import claude_code, codex
 from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.exports import chatgpt, claude_ai, slack, table
+from erstwhile.transcripts.frameworks import chat, langchain, sharegpt
 from erstwhile.transcripts.model import Conversation, Reader, ReadOptions, as_name, spoken
 from erstwhile.transcripts.records import Record, records
+from erstwhile.transcripts.text import labelled, vtt
 
 NOTE = "note"
 READERS: dict[str, Reader] = {

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from erstwhile.transcripts import langchain, message_lists
 from erstwhile.transcripts.content import visible_text
 from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.frameworks import langchain, message_lists
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions, role_of
 from erstwhile.transcripts.records import Record, records
 from erstwhile.transcripts.timestamps import read_time

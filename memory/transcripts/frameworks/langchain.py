@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from erstwhile.transcripts import message_lists
 from erstwhile.transcripts.content import visible_text
+from erstwhile.transcripts.frameworks import message_lists
 from erstwhile.transcripts.model import ROLE_OF, Message
 from erstwhile.transcripts.records import as_object
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from erstwhile.transcripts.branches import path_to
 from erstwhile.transcripts.content import visible_text
 from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.exports.branches import path_to
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions, as_name, role_of
 from erstwhile.transcripts.records import as_list, as_object, objects
 from erstwhile.transcripts.timestamps import read_time

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from erstwhile.transcripts import message_lists
 from erstwhile.transcripts.content import visible_text
 from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.frameworks import message_lists
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions, role_of
 from erstwhile.transcripts.records import records
 

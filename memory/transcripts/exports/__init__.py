@@ -1,0 +1,1 @@
+"""What chat apps export, as JSON or as a table."""

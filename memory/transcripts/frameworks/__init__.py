@@ -1,0 +1,1 @@
+"""Lists of messages, as model APIs, frameworks and tracers write them."""

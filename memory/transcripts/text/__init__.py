@@ -1,0 +1,1 @@
+"""Text written for people to read: chat logs, captions and meeting transcripts."""
