@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         VersionStatus,
     )
     from erstwhile.core.models.conversations import Session, Turn
-    from erstwhile.core.models.ingestion import Collection, IngestReport, SyncReport
+    from erstwhile.core.models.ingestion import Collection, FilePreview, IngestReport, SyncReport
     from erstwhile.core.models.pages import Conflict, Hit, Page, Results, Source, TimelineEntry
     from erstwhile.core.models.processing import Failure, ProcessReport, Progress, Status
     from erstwhile.core.models.upkeep import EraseReport, Key, Namespace, Problem, TransferReport
@@ -68,6 +68,7 @@ __all__ = [
     "Evidence",
     "Extractor",
     "Failure",
+    "FilePreview",
     "Hit",
     "HitType",
     "IngestReport",

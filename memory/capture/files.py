@@ -2,20 +2,21 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from erstwhile.capture.findings import Findings, undated_warning
 from erstwhile.capture.turns import capture_conversation, find_new
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
-from erstwhile.core.models.ingestion import IngestReport
+from erstwhile.core.models.ingestion import FilePreview, IngestReport
 from erstwhile.core.models.processing import OnProgress, Progress
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import Settings
 from erstwhile.core.slugs import slug_for_path
-from erstwhile.core.text import digest, estimate_tokens
+from erstwhile.core.text import clean, digest, estimate_tokens
 from erstwhile.extraction import windows
 from erstwhile.language.markdown import parse_note
 from erstwhile.notes.storing import Placement, declared_slug, note_text, store_note
@@ -24,6 +25,7 @@ from erstwhile.store import pages, views
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.passages import Writer
 from erstwhile.transcripts import containers, formats
+from erstwhile.transcripts.dating import known_by_its_date
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, ReadOptions
 
@@ -43,70 +45,88 @@ class Intake:
     on_progress: OnProgress | None = None
     report: IngestReport = field(default_factory=IngestReport)
     _sessions: set[str] = field(default_factory=set)
+    _undated: list[str] = field(default_factory=list)
 
     def take_source(self, source: Any) -> None:
         if not isinstance(source, str) and not hasattr(source, "read"):
             if not isinstance(source, Iterable) or isinstance(source, bytes):
                 raise InvalidInputError("Ingest takes a path, a binary stream or a list of messages.")
-            conversations = formats.read_messages(
-                [source] if isinstance(source, Mapping) else source, self.options
-            )
-            self._store(self._renamed(conversations, several=len(conversations) > 1))
+            self._take_messages([source] if isinstance(source, Mapping) else source)
         elif isinstance(source, str) and ("\n" in source or "\0" in source or not 0 < len(source) < 1000):
             raise InvalidInputError(
                 "A string is taken as a path, and this is none. Pass text as a stream or as messages."
             )
         elif isinstance(source, str) and os.path.isdir(folder := Path(source).expanduser()):  # noqa: PTH112
-            self._take_all(containers.in_folder(folder, self.report.failed_files))
+            self._take_all(containers.in_folder(folder, self.report.failed_files), source)
         else:
             with containers.opened(
                 Path(source).expanduser() if isinstance(source, str) else source
             ) as document:
                 if containers.is_archive(document):
-                    self._take_all(containers.in_archive(document))
+                    self._take_all(containers.in_archive(document), document.name)
                 else:
                     self._take(document)
+        if self._undated:
+            self.report.warnings.append(undated_warning(self._undated))
 
-    def _take_all(self, documents: Iterable[Document]) -> None:
+    def _take_messages(self, messages: Iterable[Any]) -> None:
+        findings = Findings(document := Document.of_messages(), "messages")
+        conversations = list(findings.watching(formats.read_messages(messages, document, self.options)))
+        if not self.session_id:  # Nothing else tells the same words on two days apart.
+            conversations = [known_by_its_date(conversation) for conversation in conversations]
+        self._store(self._renamed(conversations, several=len(conversations) > 1))
+        self._report_on(document, findings)
+
+    def _take_all(self, documents: Iterable[Document], name: str) -> None:
         """For a folder or archive, where one bad file doesn't stop the rest."""
         for document in documents:
             try:
                 self._take(document, among_others=True)
             except InvalidInputError as error:
                 self.report.failed_files.append(str(error))
+        if not (self.report.files or self.report.failed_files or self.report.warnings):
+            self.report.warnings.append(
+                f"{clean(name)}: It holds no transcripts or notes, so nothing was stored."
+            )
 
     def _take(self, document: Document, *, among_others: bool = False) -> None:
+        document.given_encoding, findings = self.options.encoding, None
         with document.named_in_errors():
             name = formats.detect(document, self.options)
             if name == formats.NOTE:
                 self._take_note(document)
             elif name:
-                self._take_transcript(
-                    document, lambda: formats.read(name, document, self.options), among_others
-                )
+                findings = self._take_transcript(document, name, among_others)
         self.report.files += name is not None
-        self.report.warnings += [
-            f"{document.name}: {warning}" for warning in dict.fromkeys(document.warnings)
-        ]
+        self._report_on(document, findings)
 
-    def _take_transcript(
-        self, document: Document, read: Callable[[], Iterator[Conversation]], among_others: bool
-    ) -> None:
+    def _report_on(self, document: Document, findings: Findings | None) -> None:
+        warnings = dict.fromkeys([*document.warnings, *(findings.warnings() if findings else ())])
+        self.report.warnings += [f"{document.name}: {warning}" for warning in warnings]
+        if findings and self.dry_run:
+            self.report.previews.append(findings.preview())
+
+    def _take_transcript(self, document: Document, format: str, among_others: bool) -> Findings:
         """A big file is read twice: once to check it, and once to store it in pieces that survive Ctrl-C."""
         is_small = document.size <= _HELD_IN_MEMORY
         passes = 1 if is_small else 2
 
         def reading(done_before: int) -> Iterator[Conversation]:
-            for conversation in read():
+            for conversation in formats.read(format, document, self.options):
                 if self.on_progress:
                     done = min(done_before + document.position, passes * document.size)
                     self.on_progress(Progress(stage="reading", done=done, total=passes * document.size))
                 yield conversation
 
-        held = list(reading(0)) if is_small else []
-        count = len(held) if is_small else sum(1 for _ in reading(0))
+        findings, turns_before = Findings(document, format), self.report.turns
+        checked = findings.watching(reading(0))
+        held = list(checked) if is_small else []
+        count = len(held) if is_small else sum(1 for _ in checked)
         conversations = held if is_small else reading(document.size)
         self._store(self._renamed(conversations, several=among_others or count > 1))
+        if findings.has_undated and self.report.turns > turns_before:
+            self._undated.append(document.name)
+        return findings
 
     def _renamed(self, conversations: Iterable[Conversation], *, several: bool) -> Iterator[Conversation]:
         """The caller's session id names a lone conversation, and prefixes each of several."""
@@ -146,10 +166,16 @@ class Intake:
         return session.name, len(new)
 
     def _take_note(self, document: Document) -> None:
-        text = note_text(document.whole_text(limits.NOTE_CHARS))
+        text = note_text(document.whole_text(limits.NOTE_CHARS), mask=self.options.mask)
         note = parse_note(text, self.settings.chunk_by)
+        if not self.options.format and formats.looks_like_conversation(text):
+            document.warnings.append(
+                "It looks like a conversation, but was read as a note, which yields no facts. "
+                "Pass --format markdown to read its turns, or --format note if it is a note."
+            )
         if self.dry_run:
             self.report.notes += 1
+            self.report.previews.append(FilePreview(name=document.name, format=formats.NOTE))
             return
         with self.database.writing(self.scope) as tx:
             slug = declared_slug(note) or self._slug_for(tx, document, text)

@@ -36,7 +36,9 @@ def find_new(tx: Tx, conversation: Conversation) -> tuple[StoredSession, list[Me
         named = (
             _named_apart(message, p, stored) for message, p in zip(conversation.messages, prints, strict=True)
         )
-        return session, [message for message in named if message.id not in stored]
+        return session, [
+            message for message in named if stored.keys().isdisjoint((message.id, message.earlier_id))
+        ]
     known = alignment.known_turns(list(stored.values()), prints)
     taken, new = set(stored), []
     for place, message in enumerate(conversation.messages):
@@ -68,10 +70,10 @@ def store_turn(tx: Tx, writer: Writer, session: StoredSession, turn: StoredTurn)
 def _append(tx: Tx, writer: Writer, session: StoredSession, messages: Sequence[Message]) -> list[StoredTurn]:
     added: list[StoredTurn] = []
     # A message without a time takes its neighbour's, or an old log would seem to be from today.
-    timestamp = next((message.timestamp for message in messages if message.timestamp), None)
+    timestamp = next((message.said_at for message in messages if message.said_at), None)
     captured_at = now()
     for message in messages:
-        timestamp = message.timestamp or timestamp
+        timestamp = message.said_at or timestamp
         fingerprint = _fingerprint(message)
         turn = StoredTurn(
             name=message.id or f"{session.turn_count + 1}-{digest(session.name, fingerprint)[:6]}",

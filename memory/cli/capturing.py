@@ -16,6 +16,7 @@ from erstwhile.core.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from erstwhile import IngestReport, Memory
+    from erstwhile.core.models.ingestion import FilePreview
 
 commands = typer.Typer()
 BUILTIN_NOTICE = (
@@ -23,9 +24,17 @@ BUILTIN_NOTICE = (
     "or run `erstwhile config set model anthropic/claude-sonnet-5-5` (any litellm model)."
 )
 _FORMATS = (
-    "openai, responses, anthropic, langchain, claude-code, codex, chatgpt, claude-ai, sharegpt, "
-    "slack, text, markdown, whatsapp, vtt, csv or note"
+    "openai, responses, anthropic, langchain, sharegpt, otel, claude-code, qwen-code, codex, gemini-cli, cursor, "
+    "opencode, aider, specstory, chatgpt, claude-ai, deepseek, slack, telegram, discord, discord-text, whatsapp, "
+    "vtt, otter, google-meet, zoom-chat, text, markdown, csv or note"
 )
+_DATED_BY = {
+    "turns": "",
+    "option": ", from --date",
+    "heading": ", from its heading",
+    "name": ", from its name",
+}
+_SPEAKERS_SHOWN = 12
 
 
 @commands.command()
@@ -41,9 +50,16 @@ def ingest(
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, Option(help="How to read a date like 3/4/26.")
     ] = None,
+    date: Annotated[
+        str | None,
+        Option(help="When a transcript without dates took place, like 2026-03-04 or 2026-03-04T09:30."),
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(help="Overrides the guess for a file that isn't Unicode, like cp1250.")
+    ] = None,
     process: Annotated[bool, Option(help="Extract and embed now, or only capture.")] = True,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Count sessions, turns, calls and tokens; store nothing.")
+        bool, Option("--dry-run", help="Show how each file is read and what it would cost; store nothing.")
     ] = False,
     model: Model = None,
     embedding_model: EmbeddingModel = None,
@@ -66,6 +82,8 @@ def ingest(
                     session_id=session_id,
                     format=format,
                     date_order=date_order,
+                    timestamp=date,
+                    encoding=encoding,
                     dry_run=dry_run,
                     process=False,
                     on_progress=progress,
@@ -86,6 +104,8 @@ def ingest(
 
 
 def _show_ingested(report: "IngestReport", *, dry_run: bool) -> None:
+    for preview in report.previews:
+        _show_preview(preview)
     known = f" ({report.known_turns:,} already stored)" if report.known_turns else ""
     verb = "Would capture" if dry_run else "Captured"
     parts = [f"{count(report.turns, 'new turn')}{known} in {count(report.sessions, 'session')}"]
@@ -97,6 +117,20 @@ def _show_ingested(report: "IngestReport", *, dry_run: bool) -> None:
         say(f"A model would need about {count(calls, 'call')} and {count(tokens, 'token')}.")
     elif report.windows or report.failed:
         show_processed(report)
+
+
+def _show_preview(preview: "FilePreview") -> None:
+    size = f", {count(preview.turns, 'turn')} in {count(preview.sessions, 'session')}"
+    say(f"{preview.name}: {preview.format}{'' if preview.format == 'note' else size}", "bold")
+    if speakers := [f"{name} ({turns:,})" for name, turns in preview.speakers.items()]:
+        more = f" and {len(speakers) - _SPEAKERS_SHOWN:,} more" if speakers[_SPEAKERS_SHOWN:] else ""
+        say(f"  Speakers: {', '.join(speakers[:_SPEAKERS_SHOWN])}{more}")
+        times = dict.fromkeys(
+            f"{time:%Y-%m-%d %H:%M %Z}" for time in (preview.first_at, preview.last_at) if time
+        )
+        say(f"  Dates:    {' to '.join(times) + _DATED_BY[preview.dated_by] if preview.dated_by else 'none'}")
+    if preview.left_out:
+        say(f"  Left out: {preview.describe_left_out()}")
 
 
 def _mention_llm_once(memory: "Memory", windows: int) -> None:

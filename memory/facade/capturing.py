@@ -1,5 +1,6 @@
 """Taking conversations in."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from typing import IO, Any, Literal
@@ -29,13 +30,15 @@ class Capturing(Processing):
     ) -> Turn:
         """Stores a turn durably, loading no model. The same `turn_id` again in that session is a no-op."""
         from erstwhile.capture.turns import capture_turn
-        from erstwhile.transcripts.content import visible_text
+        from erstwhile.transcripts.content import turn_text
         from erstwhile.transcripts.model import Message, clean_metadata, cleaned, role_of
 
-        role = role_of(role)
+        role, mask = role_of(role), self._services.settings.mask_credentials
         said_at = None if timestamp is None else parse_time(timestamp)
-        extra = clean_metadata({} if metadata is None else metadata)
-        message = cleaned(Message(role, visible_text(content, role), speaker, said_at, turn_id, extra))
+        extra = clean_metadata({} if metadata is None else metadata, mask=mask)
+        message = cleaned(
+            Message(role, turn_text(content, role), speaker, said_at, turn_id, extra), mask=mask
+        )
         with self._writing(namespace) as tx:
             return capture_turn(
                 tx, check_name("session id", session_id), message, self._services.settings
@@ -49,15 +52,16 @@ class Capturing(Processing):
         Unlike `ingest`, it takes them all as new, except those whose id is already stored.
         """
         from erstwhile.capture.turns import capture_turn
+        from erstwhile.transcripts.document import Document
         from erstwhile.transcripts.formats import read_messages
         from erstwhile.transcripts.model import ReadOptions
 
         session_id, settings = check_name("session id", session_id), self._services.settings
-        if not (
-            spoken := [
-                message for each in read_messages(messages, ReadOptions()) for message in each.messages
-            ]
-        ):
+        document = Document.of_messages()
+        conversations = read_messages(messages, document, ReadOptions(mask=settings.mask_credentials))
+        for warning in [*document.warnings, *document.left_out.warnings()]:
+            logging.getLogger("erstwhile").warning("%s", warning)
+        if not (spoken := [message for each in conversations for message in each.messages]):
             return []
         with self._writing(namespace) as tx:
             return [capture_turn(tx, session_id, message, settings).public(tx) for message in spoken]
@@ -77,19 +81,25 @@ class Capturing(Processing):
         process: bool = True,
         dry_run: bool = False,
         date_order: Literal["dmy", "mdy"] | None = None,
+        timestamp: When | None = None,
+        encoding: str | None = None,
         on_progress: OnProgress | None = None,
     ) -> IngestReport:
         """Captures a file, folder, zip archive, binary stream or list of messages. Doing so twice adds nothing.
 
         A bad file raises InvalidInputError and stores nothing. In a folder or archive it is listed in the
-        report's `failed_files`, and the rest go in.
+        report's `failed_files`, and the rest go in. `timestamp` says when a transcript without dates took place,
+        and `encoding` overrides the guess for a file that isn't Unicode.
         """
         from erstwhile.capture.files import Intake
         from erstwhile.transcripts.formats import check_options
         from erstwhile.transcripts.model import ReadOptions
 
         services, scope = self._services, Scope.of(namespace)
-        options = check_options(ReadOptions(format, date_order))
+        took_place = None if timestamp is None else parse_time(timestamp)
+        options = check_options(
+            ReadOptions(format, date_order, took_place, encoding, services.settings.mask_credentials)
+        )
         session_id = None if session_id is None else check_name("session id", session_id)
         intake = Intake(
             services.database, services.settings, scope, options, session_id, dry_run, on_progress

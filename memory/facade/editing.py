@@ -76,7 +76,7 @@ class Editing(Base):
 
         place = Placement(slug, self._services.settings.chunk_by)
         with self._writing(namespace) as tx:
-            return views.to_page(tx, store_note(tx, place, note_text(markdown))[0])
+            return views.to_page(tx, store_note(tx, place, note_text(markdown, mask=tx.masks))[0])
 
     def add_collection(
         self,

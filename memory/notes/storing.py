@@ -25,8 +25,8 @@ class Placement:
     origin: str | None = None  # Tells apart ingested files of the same name.
 
 
-def note_text(markdown: str) -> str:
-    return storable("The note", markdown, limits.NOTE_CHARS)
+def note_text(markdown: str, *, mask: bool) -> str:
+    return storable("The note", markdown, limits.NOTE_CHARS, mask=mask)
 
 
 def note_digest(place: Placement, text: str) -> str:

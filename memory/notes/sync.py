@@ -23,6 +23,7 @@ from erstwhile.notes.storing import Placement, declared_slug, note_digest, note_
 from erstwhile.store import collections, pages, views
 from erstwhile.store.database import Database, Tx, batches
 from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.formats import looks_like_conversation
 
 NOTE_SUFFIXES = (".md", ".markdown")
 
@@ -69,7 +70,7 @@ def _sync(database: Database, collection: Collection, report: SyncReport) -> Non
     if gone := [slug for path, (slug, _, is_current) in synced.items() if is_current and path not in files]:
         with database.writing(scope, create=False) as tx:
             report.removed += sum(_remove(tx, slug) for slug in gone)
-    for batch in batches(_changed(files, synced, collection, report), 50):
+    for batch in batches(_changed(files, synced, collection, report, mask=database.masks), 50):
         with database.writing(scope, create=False) as tx:
             if collection not in collections.listed(tx.connection, scope):
                 return  # Detached or erased meanwhile.
@@ -98,18 +99,26 @@ def _changed(
     synced: dict[str, tuple[str, str, bool]],
     collection: Collection,
     report: SyncReport,
+    *,
+    mask: bool,
 ) -> Iterator[tuple[Placement, str]]:
     for path, file in files.items():
         place = Placement(slug_for_path(path), collection.chunk_by, collection.name, path)
         try:
-            text = note_text(Document.of_file(file).whole_text(limits.NOTE_CHARS))
+            document = Document.of_file(file)
+            text = note_text(document.whole_text(limits.NOTE_CHARS), mask=mask)
         except InvalidInputError as error:
             report.failed_files.append(f"{path}: {error}")
             continue
         if path in synced and synced[path][1] == note_digest(place, text):
             report.unchanged += 1
-        else:
-            yield place, text
+            continue
+        if looks_like_conversation(text):
+            document.warnings.append(
+                "It looks like a conversation, but was synced as a note, which yields no facts. Ingest it for those."
+            )
+        report.warnings += [f"{path}: {warning}" for warning in document.warnings]
+        yield place, text
 
 
 def _store(
@@ -125,6 +134,10 @@ def _store(
     except InvalidInputError as error:
         report.failed_files.append(f"{place.path}: {error}")
         return
+    if note.slug and slug != declared_slug(note):
+        report.warnings.append(
+            f"{place.path}: Its slug {note.slug[:80]!r} is taken or not valid, so it is {slug}."
+        )
     if previous and previous[0] != slug:
         _remove(tx, previous[0])
     report.changed += bool(previous)

@@ -98,6 +98,8 @@ def ingest_file(
     date_order: Literal["dmy", "mdy"] | None = None,
     process: bool = False,
     dry_run: bool = False,
+    timestamp: str | None = None,
+    encoding: str | None = None,
 ) -> IngestReport:
     """Capture the transcript or zip archive that is the request's body."""
     return memory.ingest(
@@ -106,6 +108,8 @@ def ingest_file(
         session_id=session_id,
         format=format,
         date_order=date_order,
+        timestamp=timestamp,
+        encoding=encoding,
         process=process,
         dry_run=dry_run,
     )

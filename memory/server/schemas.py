@@ -35,6 +35,7 @@ class Transcript(Body):
     session_id: str | None = None
     process: bool = Field(False, description="Wait for extraction, instead of leaving it to the worker.")
     dry_run: bool = False
+    timestamp: str | None = Field(None, description="When it took place, if its messages have no times.")
 
 
 class Processing(Body):

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -19,6 +19,7 @@ from erstwhile.transcripts.exports.slack import DAY_FILE, user_name
 
 _SUFFIXES = tuple(".json .jsonl .ndjson .txt .log .md .markdown .vtt .srt .csv .tsv .zip".split())
 _EXPORT = re.compile(r"conversations(-\d+)?\.json")
+_AGENT_SIDECAR = re.compile(r"/(?:sessions-index\.json|agent-[^/]*\.meta\.json|tool-results/toolu_[^/]*)$")
 _EXPORT_SIDECARS = ("user.json", "users.json", "message_feedback.json", "projects.json")
 
 
@@ -129,9 +130,23 @@ def _without_sidecars(documents: list[Document]) -> list[Document]:
         is_sidecar = (
             path.parent in workspaces and path.suffix == ".json" and not DAY_FILE.fullmatch(path.name)
         )
+        is_sidecar = is_sidecar or _is_kept_beside_a_log(path, paths)
         if not is_sidecar and (_EXPORT.fullmatch(path.name) or exports.isdisjoint(path.parents)):
             kept.append(document)
     return kept
+
+
+def _is_kept_beside_a_log(path: PurePosixPath, paths: Container[PurePosixPath]) -> bool:
+    """Coding agents save tools' output and subagents' logs with a session, and Telegram the files that were sent."""
+    return bool(_AGENT_SIDECAR.search(f"/{path}")) or any(
+        (folder.name in ("tool-results", "subagents") and _has_log(folder.parent, paths))
+        or (folder.name in ("files", "chats") and folder.parent / "result.json" in paths)
+        for folder in path.parents
+    )
+
+
+def _has_log(session: PurePosixPath, paths: Container[PurePosixPath]) -> bool:
+    return any(folder / f"{session.name}.jsonl" in paths for folder in (session, session.parent))
 
 
 def _slack_users(document: Document | None) -> dict[str, str]:

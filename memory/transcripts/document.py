@@ -15,15 +15,15 @@ from typing import IO
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.text import clean, digest
+from erstwhile.transcripts.left_out import LeftOut
 
 _BLOCK = limits.MEGABYTE
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_OTHER_SCRIPTS = ["cp1251", "koi8_r", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "big5", "euc_kr"]
+_SAMPLE = 65_536
+_LONG_ASCII = re.compile(rb"([\t-~]{24})[\t-~]+([\t-~]{24})")
+# Unicode, and what Windows saves. Each rarer candidate would make a short file's guess worse.
+_ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp1253 cp1254 cp1255
+cp1256 koi8-r cp932 euc-jp gb18030 big5hkscs cp949""".split()
+_CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
 
 
 @dataclass
@@ -35,7 +35,9 @@ class Document:
     origin: str | None = None
     folder: str = ""
     slack_users: dict[str, str] = field(default_factory=dict)
+    given_encoding: str | None = None
     warnings: list[str] = field(default_factory=list)
+    left_out: LeftOut = field(default_factory=LeftOut)
     position: int = 0
     place: str | None = None  # Where the reader is, such as "line 14".
 
@@ -50,6 +52,11 @@ class Document:
         return cls(
             clean(str(file)), clean(path), size, lambda: file.open("rb"), digest(whole), whole.parent.name
         )
+
+    @classmethod
+    def of_messages(cls) -> "Document":
+        """Stands for messages that are already in memory."""
+        return cls("The list of messages", "session", 0, open=io.BytesIO)
 
     @property
     def suffix(self) -> str:
@@ -73,7 +80,11 @@ class Document:
         self.position = 0
         for block in self._bytes():
             self.position += len(block)
-            yield decoder.decode(block).replace("\ufeff", "")
+            text = decoder.decode(block).replace("\ufeff", "")
+            if self.position == len(block):
+                _require_text(text[:4096])
+            self._warn_of_encoding(text)
+            yield text
         if decoder.getstate()[1] & 1:
             yield "\n"  # A carriage return that was waiting for its newline.
 
@@ -86,6 +97,16 @@ class Document:
                 f"It has {self.size:,} bytes; the limit for this format is {most:,} characters."
             )
         return "".join(self.blocks())
+
+    def _warn_of_encoding(self, text: str) -> None:
+        if not self.given_encoding and not self.encoding.startswith("utf"):
+            warning = f"It is not UTF-8, and was read as {self.encoding}. If its accents are wrong, pass --encoding."
+        elif "\ufffd" in text:
+            warning = f"It has bytes that are not valid {self.encoding.upper()}, which are shown as \ufffd."
+        else:
+            return
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
     def _bytes(self) -> Iterator[bytes]:
         if self.size > limits.FILE_BYTES:
@@ -102,38 +123,21 @@ class Document:
 
     @cached_property
     def encoding(self) -> str:
-        start = next(self._bytes(), b"")[:4096]
-        if marked := next((encoding for mark, encoding in _BOMS if start.startswith(mark)), None):
-            return marked
-        for encoding, (zeros, others) in {"utf-16-le": (1, 0), "utf-16-be": (0, 1)}.items():
-            if start[zeros::2].count(0) > len(start) / 16 + 8 * start[others::2].count(0):
-                return encoding
-        if start.startswith(b"%PDF-"):
-            raise InvalidInputError("It is a PDF. Save its text as a text file.")
-        if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start)) > 4 + len(start) / 50:
-            raise InvalidInputError("It is not a text file.")
-        decoder, has_sound_utf8 = codecs.getincrementaldecoder("utf-8")("surrogateescape"), False
-        for block in self._bytes():
-            text = decoder.decode(block)
-            if not text.isascii():
-                broken = len(re.findall("[\udc80-\udcff]", text))
-                has_sound_utf8 = has_sound_utf8 or len(re.findall("[^\x00-\x7f]", text)) >= 2 * broken
-                if broken and not has_sound_utf8:
-                    guess = _legacy_encoding(block)
-                    self.warnings.append(f"It is not UTF-8, and was read as {guess}. Check its accents.")
-                    return guess
-                if broken:
-                    self.warnings.append("Some bytes are not valid UTF-8, and were replaced with \ufffd.")
-        return "utf-8"
+        if self.given_encoding:
+            return self.given_encoding
+        # Plain ASCII tells no encodings apart. A log may begin with much of it, and more would drown the rest.
+        telling = (block for block in self._bytes() if not block.isascii() or b"\0" in block)
+        lines = io.BytesIO(_LONG_ASCII.sub(rb"\1\2", next(telling, b""))).readlines(_SAMPLE)
+        if not lines:
+            return "utf-8"
+        import chardet
+
+        found = chardet.detect(b"".join(lines), include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+        return "utf-8" if found in (None, "ascii") else str(found)
 
 
-def _legacy_encoding(sample: bytes) -> str:
-    """Accents stand among plain letters, where other scripts come in runs. Detectors misjudge the first kind."""
-    high = len(re.findall(rb"[\x80-\xff]", sample))
-    if sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample))) < high / 2:
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    if guess := from_bytes(sample, cp_isolation=_OTHER_SCRIPTS).best():
-        return guess.encoding
-    raise InvalidInputError("Its encoding can't be told. Save it as UTF-8.")
+def _require_text(start: str) -> None:
+    if start.startswith("%PDF-"):
+        raise InvalidInputError("It is a PDF. Save its text as a text file.")
+    if len(_CONTROL.findall(start)) + start.rstrip("\0").count("\0") > 4 + len(start) / 50:
+        raise InvalidInputError("It is not a text file.")

@@ -23,8 +23,9 @@ def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
         listed = [
             as_object(item, "A message") for item in as_list(chat.get("chat_messages"), "chat_messages")
         ]
-        messages = [_to_message(item) for item in _live_branch(listed, chat.get("current_leaf_message_uuid"))]
-        yield Conversation(messages, as_name(chat.get("uuid")))
+        live = _live_branch(listed, chat.get("current_leaf_message_uuid"))
+        document.left_out.add("abandoned", len(listed) - len(live))
+        yield Conversation([_to_message(item, document) for item in live], as_name(chat.get("uuid")))
 
 
 def _live_branch(items: list[dict[str, Any]], marked: object) -> list[dict[str, Any]]:
@@ -39,7 +40,9 @@ def _live_branch(items: list[dict[str, Any]], marked: object) -> list[dict[str, 
     )
 
 
-def _to_message(item: dict[str, Any]) -> Message:
+def _to_message(item: dict[str, Any], document: Document) -> Message:
     role = role_of(item.get("sender"))
-    text = _PLACEHOLDER.sub("", visible_text(item.get("content") or item.get("text"), role))
+    text = _PLACEHOLDER.sub(
+        "", visible_text(item.get("content") or item.get("text"), role, document.left_out)
+    )
     return Message(role, text, timestamp=read_time(item.get("created_at")), id=item.get("uuid"))

@@ -33,11 +33,14 @@ def _is_by_bot(post: dict[str, Any]) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
-    posts = [
-        (post, read_time(post.get("ts")))
-        for post in objects(document)
-        if post.get("subtype") in _SPOKEN_SUBTYPES
-    ]
+    posts = []
+    for post in objects(document):
+        if post.get("subtype") not in _SPOKEN_SUBTYPES:
+            document.left_out.add("notices")
+        elif post.get("blocks") and not post.get("text") and not _is_by_bot(post):
+            document.left_out.not_understood(f"a post with blocks and no text, at {document.place}")
+        else:
+            posts.append((post, read_time(post.get("ts"))))
     profiles = {
         str(post.get("user")): name for post, _ in posts if (name := user_name(post.get("user_profile")))
     }

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.transcripts.document import Document
+from erstwhile.transcripts.exports import discord
 from erstwhile.transcripts.model import ROLE_OF, Conversation, Message, ReadOptions, as_name, cleaned
-from erstwhile.transcripts.timestamps import evident_order, read_time
+from erstwhile.transcripts.timestamps import evident_order, read_clock, read_time
 
 _HEADERS = {
     "text": "content text message messagetext body messagebody utterance msg comment transcript",
@@ -22,10 +23,6 @@ _HEADERS = {
     "id": "turnid messageid",
     "discord": "authorid",
 }
-_DISCORD_NOTICE = re.compile(
-    r"(?:Pinned a message|Joined the server|Left the group|Started a thread|Changed the channel icon"
-    r"|Started a call that lasted .*|(?:Added|Removed) .* (?:to|from) the group)\.|Changed the channel name.*"
-)
 _LINES_ABOVE_HEADER = 20
 
 
@@ -49,22 +46,25 @@ def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
         )
     rows = list(_rows(text, layout, document))
     order = options.date_order or evident_order(row.get("time", "") for _, row in rows)
+    heading = "\n".join(text.split("\n", layout.line)[: layout.line])
     sessions: dict[str | None, list[Message]] = {}
     for line, row in rows:
         document.place = f"line {line}"
         role = ROLE_OF.get(row.get("role", "").lower()) or (None if "discord" in row else _role_of_name(row))
         speaker = row.get("speaker") or (None if role else row.get("role"))
-        if role in ("system", "tool") or ("discord" in row and _DISCORD_NOTICE.fullmatch(row["text"])):
+        if role in ("system", "tool") or ("discord" in row and discord.NOTICE.fullmatch(row["text"])):
+            document.left_out.add("tool_traffic" if role == "tool" else "machine_text" if role else "notices")
             continue
-        when = read_time(f"{row.get('time', '')} {row.get('clock', '')}", order)
-        message = Message(role or "user", row["text"], speaker, when, row.get("id"))
-        sessions.setdefault(as_name(row.get("session")), []).append(cleaned(message))
+        stamp = f"{row.get('time', '')} {row.get('clock', '')}"
+        when = read_time(stamp, order, document.warnings)
+        message = Message(role or "user", row["text"], speaker, when, row.get("id"), clock=read_clock(stamp))
+        sessions.setdefault(as_name(row.get("session")), []).append(cleaned(message, mask=options.mask))
     for session_id, messages in sessions.items():
         times = [message.timestamp for message in messages if message.timestamp]
         is_newest_first = (
             len(times) == len(messages) and times[0] > times[-1] and times == sorted(times, reverse=True)
         )
-        yield Conversation(messages[::-1] if is_newest_first else messages, session_id)
+        yield Conversation(messages[::-1] if is_newest_first else messages, session_id, heading=heading)
 
 
 def _role_of_name(row: dict[str, str]) -> str | None:

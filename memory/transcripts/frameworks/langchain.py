@@ -3,9 +3,10 @@
 from typing import Any
 
 from erstwhile.transcripts.content import visible_text
+from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.frameworks import message_lists
-from erstwhile.transcripts.model import ROLE_OF, Message
-from erstwhile.transcripts.records import as_object
+from erstwhile.transcripts.model import ROLE_OF, Message, ReadOptions
+from erstwhile.transcripts.records import as_object, dig
 
 _TYPES = ("human", "ai", "system", "tool", "function", "chat", "remove")
 
@@ -24,15 +25,17 @@ def recognises(value: Any) -> bool:
     return any(is_message(item) for item in message_lists.sample_items(value))
 
 
-def to_message(item: dict[str, Any]) -> Message | None:
+def to_message(item: dict[str, Any], document: Document, options: ReadOptions) -> Message | None:
     fields = as_object(item.get("kwargs", item.get("data", item)), "A message's data")
     role = (
         ROLE_OF.get(str(fields.get("role", "user")).lower(), "user")
         if _type_of(item) == "chat"
         else ROLE_OF.get(_type_of(item))
     )
-    return (
-        Message(role, visible_text(fields.get("content"), role), fields.get("name"), id=fields.get("id"))
-        if role
-        else None
-    )
+    if not role:
+        return None
+    if dig(fields, "additional_kwargs", "lc_source"):  # Written by middleware, such as a summary.
+        role = "system"
+    text = visible_text(fields.get("content"), role, document.left_out)
+    said_at = message_lists.any_time(fields, document, options)
+    return Message(role, text, fields.get("name"), said_at, fields.get("id"))

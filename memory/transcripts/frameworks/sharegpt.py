@@ -22,12 +22,14 @@ def recognises(value: Any) -> bool:
 
 
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
-    return message_lists.conversations(records(document), document, _to_message)
+    return message_lists.conversations(records(document), document, options, _to_message)
 
 
-def _to_message(item: dict[str, Any]) -> Message:
+def _to_message(item: dict[str, Any], document: Document, options: ReadOptions) -> Message:
     role = role_of(item.get("from"))
-    text = visible_text(item.get("value"), role)
+    if role == "user":
+        message_lists.require_content(item, "value")
+    text = visible_text(item.get("value"), role, document.left_out)
     if role == "assistant" and _SCRAPED.match(text):
         text = html.unescape(_PAGE_FURNITURE.sub("", _BLOCK_END.sub("\n", text)))
     return Message(role, _REGENERATION_COUNTER.sub("", text) if " / " in text[:8] else text)
