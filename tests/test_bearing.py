@@ -73,3 +73,12 @@ def test_no_text_breaks_the_check():
         )
         doubt = doubt_about(fact, [quote], Surroundings([("Bo", said)]))
         assert doubt is None or doubt.reason
+
+
+def test_a_fact_too_long_to_check_passes_only_word_for_word():
+    said = "We sell " + "nuts and bolts and " * 100 + "washers."
+    assert doubt_about(said, *conversation([f"user: «{said}»"])) is None
+    assert (
+        doubt_about(said.replace("sell", "buy"), *conversation([f"user: «{said}»"])).reason
+        == "too long to check"
+    )

@@ -19,6 +19,10 @@ from erstwhile.language.numbers import stated_numbers
 __all__ = ["Doubt", "Quoted", "Surroundings", "doubt_about"]
 
 UNRELATED = "the quote says nothing of it"
+TOO_LONG = "too long to check"
+
+# Each part of a fact is compared with each part of its quotes. A fact is one sentence, so this is ample.
+_LONGEST = 1_500
 
 _POINTERS = word_set("it that this those these them one there he she they him her back same")
 _CHECKS = (
@@ -33,6 +37,8 @@ _CHECKS = (
 
 def doubt_about(text: str, quotes: Sequence[Quoted], around: Surroundings) -> Doubt | None:
     """Why the quotes, given in the order said, don't bear the fact out, if they plainly don't."""
+    if len(text) > _LONGEST:
+        return None if any(text == quote.sentence for quote in quotes) else Doubt(TOO_LONG, "")
     telling = [quote for quote in quotes if _has_substance(quote)]
     if not telling:
         return Doubt(UNRELATED, "")

@@ -42,7 +42,7 @@ def doubt_about_amounts(claim: Claim) -> Doubt | None:
             return Doubt(NUMBER, match[0])
         text = text.replace(match[0], " " * len(match[0]), 1)
     text = _without_regrouped_digits(text, claim.sentences)
-    stated, said = amounts_in(text), [*amounts_in(claim.clauses), *uncounted_amounts(claim.clauses)]
+    stated, said = amounts_in(text), [*_amounts_of(claim.clauses), *uncounted_amounts(claim.clauses)]
     unused = _unused(claim)
     for amount in stated:
         written = text[amount.number.start : amount.number.stop]
@@ -51,7 +51,7 @@ def doubt_about_amounts(claim: Claim) -> Doubt | None:
                 return Doubt(NUMBER, written)
             if _is_foreign_currency(amount, same, claim):
                 return Doubt(UNIT, written)
-        elif any(other.number.value == amount.number.value for other in amounts_in(claim.clauses)):
+        elif any(other.number.value == amount.number.value for other in _amounts_of(claim.clauses)):
             return Doubt(UNIT, written)
         elif not _is_from_elsewhere(amount, text, unused, claim):
             return Doubt(NUMBER, written)
@@ -145,7 +145,7 @@ def _is_part_of_a_name(text: str, start: int, stop: int, claim: Claim) -> bool:
 
 def _is_worked_out(amount: Amount, unused: Sequence[Amount], claim: Claim) -> bool:
     """50% for "half", 80,000 for "make it 80" in talk of thousands, or a total after "two more"."""
-    value, said = amount.number.value, [other.number.value for other in amounts_in(claim.clauses)]
+    value, said = amount.number.value, [other.number.value for other in _amounts_of(claim.clauses)]
     if "share" in amount.kinds and value / 100 in said:
         return True
     is_large = any(value / 10 <= other.number.value <= value * 10 for other in _amounts_around(claim))

@@ -58,7 +58,12 @@ def keys_of(words: Iterable[Word]) -> set[str]:
 
 
 def keys_in(text: str) -> set[str]:
-    return keys_of(words_in(text))
+    return set(_keys_in(text))
+
+
+@lru_cache(maxsize=2_000)
+def _keys_in(text: str) -> frozenset[str]:
+    return frozenset(keys_of(words_in(text)))
 
 
 def plain_words(text: str) -> set[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from erstwhile.language.bearing.clauses import (
     Word,
@@ -40,23 +41,29 @@ _ENDED = (
 # Words that deny, end or exclude something without a negator.
 _NEGATIVE = re.compile(
     rf"\b(?:{_ENDED}|avoid\w*|dis(?:lik|abl|allow|agree|continu)\w+|hat(?:e|es|ed|ing)|detest\w*|loath\w+"
-    r"|refus\w+|reject\w*|declin\w+|den(?:y|ies|ied)|ban|bann\w+|forb[ia]d\w*|prohibit\w*|oppos\w+|against|lack\w*"
+    r"|refus\w+|reject\w*|declin\w+|den(?:y|ies|ied)|bans?|bann\w+|forb[ia]d\w*|prohibit\w*|oppos\w+|against|lack\w*"
     r"|miss(?:ing|es|ed)|fail\w*|skip\w*|exclud\w+|omit\w*|ignor\w+|prevent\w*|block\w*|rul\w+ out|turn\w* down"
     r"|free|zero|off|out|over|dead|died|gone|done|finished|lost|broken?|expired|closed|paused|on hold|replac\w+"
-    r"|former\w*|ex|used to|previous\w*|instead|rather|prefer\w*|only|allerg\w+|intoleran\w+|veg(?:etari)?an"
+    r"|former\w*|ex|used to|previous\w*|instead|rather|other than|except|prefer\w*"
+    r"|only|allerg\w+|intoleran\w+|veg(?:etari)?an"
     r"|sober|little|few|rarely|seldom|hardly|barely|too|yet|still|pending|outstanding|late|overdue|optional"
     r"|wrong|false|forg[eo]t\w*|struggl\w+|hard|trouble|difficult\w*|tired of|sick of|away|same|stay\w*|keep\w*"
     r"|un(?!der|til|it|iv|ion|cle)\w{4,}|non-?\w+|\w{3,}less|i(?:n(?:valid|active|compatible|correct|complete|eligible)"
     r"|mpossible|rrelevant))\b",
     re.IGNORECASE,
 )
-_CHANGE = re.compile(r"\b(?:mov|switch|migrat|chang|swap|upgrad)\w+|\b(?:was|were|had|until|from)\b", re.I)
+_CHANGE = re.compile(
+    r"\b(?:mov|switch|migrat|chang|swap|upgrad)\w+|\b(?:was|were|had|until|from|\w+ed)\b", re.I
+)
 _TO_COME = re.compile(r"\b(?:will|needs?|must|plans?|wants?|has to|owes?|intends?|hopes?|would like)\b")
 _HOLDS = re.compile(r"\b(?:owns|uses|drives|works|lives|attends|subscribes|takes|has an?|is a member)\b")
 _GAVE_UP = re.compile(r"\b(?:sold|cancell?ed|quit|ditched|got rid of|stopped using)\b", re.IGNORECASE)
 _LIKES = re.compile(r"\b(?:(?<!would )(?<!'d )likes?|loves?|enjoys?|adores?)\b(?= )", re.IGNORECASE)
 _DISLIKES = re.compile(r"\b(?:dislikes?|hates?|detests?|loathes?|avoids?|can(?:['’]?t|not) stand)\b", re.I)
-_LIGHT = {stem(word) for word in word_set("like love enjoy want use own eat drink take need think know")}
+_LIGHT = {
+    stem(word)
+    for word in word_set("like love enjoy want use own eat drink take need think know team company")
+}
 _SCOPE_ENDS = word_set("my our that how why what where after before")
 _FOREIGN_NEGATOR = re.compile(
     r"\b(?:не|нет|ни|никогда|nicht|kein\w{0,2}|nie|niemals|no|nunca|ne|pas|jamais|non|não|niet|geen)\b|[不没]",
@@ -73,6 +80,18 @@ class _Denial:
     @property
     def head(self) -> str:
         return self.scope[0].key
+
+    def is_affirmed_by(self, text: str) -> bool:
+        """Whether a text has the denied verb, in a place where no other word can be what denies it."""
+        if self.negator.lower() in ("no", "without") and not re.search(r"\bno longer\b", self.clause):
+            return False
+        words = words_in(text)
+        return any(
+            word.key == self.head
+            and (not word.plain.endswith("ing") or word.plain == self.scope[0].plain)
+            and (before.plain not in ("to", "from") or f"to {word.text}" in self.clause)
+            for before, word in pairwise(words)
+        )
 
 
 def doubt_about_negation(claim: Claim) -> Doubt | None:
@@ -94,7 +113,7 @@ def doubt_about_negation(claim: Claim) -> Doubt | None:
 
 def _clauses(text: str) -> list[str]:
     """Keeps "meat, fish or eggs" in one, and an aside in brackets, since a negator covers them."""
-    return clauses_in(re.sub(r",(?=(?: [\w-]+,?){0,4} n?or )|[()]", " ", text))
+    return list(dict.fromkeys(clauses_in(re.sub(r",(?=(?: [\w-]+,?){0,4} n?or )|[()]", " ", text))))
 
 
 def _denials(clauses: Sequence[str]) -> Iterator[_Denial]:
@@ -136,13 +155,14 @@ def _is_dropped(denial: _Denial, clauses: Sequence[str], claim: Claim) -> bool:
         r"\b(?:ha(?:ve|s)n?|yet|did(?:n|\b))|['’]ve\b", denial.clause
     ):
         return False
-    if denial.head in claim.keys and denial.head not in affirmed:
+    if denial.is_affirmed_by(claim.text) and denial.head not in affirmed:
         # "I don't like cats, I like dogs" has the verb on both sides, and "not the red car" denies "red" only.
         others = [clause for clause in clauses if clause != denial.clause]
         is_quoted = any(denial.head in keys_in(quote.clause) for quote in claim.quotes)
         best = max((len(claim.shares(clause)) for clause in others), default=0)
         return is_quoted and (len(claim.keys & within) >= best or denied <= claim.keys)
-    return _predicate(claim) <= within
+    is_double = any(not keys_in(word) & claim.keys for word in _NEGATIVE.findall(denial.clause))
+    return _predicate(claim) <= within and not is_double
 
 
 def _is_added(denial: _Denial, clauses: Sequence[str], claim: Claim) -> bool:
@@ -154,13 +174,23 @@ def _is_added(denial: _Denial, clauses: Sequence[str], claim: Claim) -> bool:
     closest = [clause for clause, overlap in zip(clauses, overlaps, strict=True) if overlap == max(overlaps)]
     is_repeated = any(denial.head in keys_in(clause) for clause in closest)
     # The same verb must be denied where it stands. A paraphrase, or "but I don't", draws on the whole sentence.
-    is_elliptic = any(_NEGATOR.search(clause) and len(keys_in(clause)) <= 1 for clause in clauses)
+    is_elliptic = any(
+        _may_deny(clause, claim) and len(keys_in(_NEGATIVE.sub("", clause))) <= bool(_NEGATOR.search(clause))
+        for clause in clauses
+    )
     if any(_may_deny(clause, claim) for clause in (closest if is_repeated and not is_elliptic else clauses)):
         return False
     if re.search(r"\b(?:no longer|any ?more)\b", claim.text) and _CHANGE.search(" ".join(closest)):
         arrived = {key for clause in closest for key in keys_in(clause.partition(" to ")[2])}
         return bool(denied & arrived - {denial.head})
-    return is_repeated or 2 * max(overlaps) >= len(denied)
+    # No list has every word that can deny, so one that the fact leaves out, such as "lifted", might.
+    is_all_used = any(keys_in(clause) <= claim.keys for clause in closest) and 2 * max(overlaps) >= len(
+        denied
+    )
+    is_main_verb = re.search(
+        r"(?:\b(?:is|are|was|were|do|does|did|has|have|will) not|n['’]t|never|cannot) ", denial.clause
+    )
+    return is_all_used or bool(is_main_verb and any(map(denial.is_affirmed_by, closest)))
 
 
 def _may_deny(clause: str, claim: Claim) -> bool:
