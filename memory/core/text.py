@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from typing import Literal
 
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
@@ -14,13 +15,21 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _INVISIBLE = re.compile("[\ud800-\udfff\ufeff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 _SPECIAL_TOKEN = re.compile(r"<\|(\w{1,40})\|>")
+_PILED_MARKS = re.compile(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){30})")
 
 
 def clean(text: str) -> str:
     """Drops what breaks databases, tokenizers or terminals, and composes accents."""
     text = _TERMINAL_CODES.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
-    return unicodedata.normalize("NFC", _SPECIAL_TOKEN.sub(r"<\1>", text))
+    return normalized("NFC", _SPECIAL_TOKEN.sub(r"<\1>", text))
+
+
+def normalized(form: Literal["NFC", "NFKD"], text: str) -> str:
+    """Python sorts a run of combining marks in quadratic time, so a run longer than any language's is cut up."""
+    if text.isascii():
+        return text
+    return "".join(unicodedata.normalize(form, piece) for piece in _PILED_MARKS.split(text))
 
 
 def storable(what: str, text: object, most: int, *, mask: bool = True) -> str:

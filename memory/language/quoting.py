@@ -1,11 +1,16 @@
 """Finds a quoted passage in the text that it was taken from."""
 
 import re
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import lru_cache
 
 from erstwhile.core import limits
 
-_ALIKE = ["'’‘`", '"“”«»„', "-–—‑"]
-_PATTERN_OF = {mark: f"[{re.escape(marks)}]" for marks in _ALIKE for mark in marks}
+# Each keeps the text's length. "İ" is the one letter that lower case lengthens.
+_ALIKE = str.maketrans("’‘`“”«»„–—‑İ", "'''" + '"""""' + "---i")
+# How many characters may be compared in places where the quote turns out to cut a word.
+_EFFORT = 2_000_000
 
 
 def find_quote(quote: str, content: str) -> str | None:
@@ -20,16 +25,44 @@ def find_span(quote: str, content: str) -> tuple[int, int] | None:
     if not re.search(r"\w", wanted) or len(wanted) > limits.FACT_CHARS:
         return None
     for attempt in dict.fromkeys([wanted, wanted.strip("\"“”'.…!?。 ")]):
-        before, after = _edges(attempt)
-        at = content.find(attempt)
-        stop = at + len(attempt)
-        if at >= 0 and re.compile(before).match(content, at) and re.compile(after).match(content, stop):
-            return at, stop
-        words = (
-            "".join(_PATTERN_OF.get(mark) or re.escape(mark) for mark in word) for word in attempt.split()
-        )
-        if match := re.search(before + r"\s+".join(words) + after, content, re.IGNORECASE):
-            return match.span()
+        if span := _whole_occurrence(attempt, content):
+            return span
+        loose = _loosened(content)
+        if span := _whole_occurrence(_loosened(attempt).text, loose.text):
+            return loose.offset(span[0]), loose.offset(span[1])
+    return None
+
+
+@dataclass(frozen=True)
+class _Loosened:
+    """Text in lower case, with plain marks and single spaces."""
+
+    text: str
+    gaps: list[int]  # Where spaces were left out.
+    left_out: list[int]  # How many, up to each gap.
+
+    def offset(self, at: int) -> int:
+        return at + self.left_out[bisect_left(self.gaps, at)]
+
+
+@lru_cache(maxsize=32)
+def _loosened(text: str) -> _Loosened:
+    gaps, left_out = [], [0]
+    for spaces in re.finditer(r"\s{2,}", text):
+        gaps.append(spaces.start() - left_out[-1])
+        left_out.append(left_out[-1] + len(spaces[0]) - 1)
+    plain = text.translate(_ALIKE).lower().replace("ς", "σ")
+    return _Loosened(re.sub(r"\s+", " ", plain), gaps, left_out)
+
+
+def _whole_occurrence(quote: str, text: str) -> tuple[int, int] | None:
+    before, after = map(re.compile, _edges(quote))
+    at = -1
+    for _ in range(_EFFORT // (len(quote) + 100)):
+        if (at := text.find(quote, at + 1)) < 0:
+            break
+        if before.match(text, at) and after.match(text, at + len(quote)):
+            return at, at + len(quote)
     return None
 
 

@@ -1,11 +1,11 @@
 """Cuts text into the terms that keyword search matches."""
 
-import unicodedata
 from functools import lru_cache
 
 import regex
 import Stemmer
 
+from erstwhile.core.text import normalized
 from erstwhile.language.word_classes import BASE_FORMS, STOP_WORDS
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
@@ -14,7 +14,7 @@ _TOKEN = regex.compile(rf"([{_UNSPACED}]+)|({_WORD}(?:[-_./:@]{_WORD})*(?:\+\+|#
 _PART = regex.compile(_WORD, regex.V1)
 _THOUSANDS = regex.compile(r"(?<![\d.,])\d{1,3}(?:[,\u00a0\u202f]\d{3})+(?!\d)")
 _HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})|(?<=\d)(?=\p{L}{2})|(?<=\p{L}{2})(?=\d)")
-_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}]\p{M}*)\p{M}|(?<=е)\u0308")
+_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{M}+|(?<=е)\u0308")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LONGEST = 64
 
@@ -26,8 +26,8 @@ def fold(text: str) -> str:
     """Lower case without accents. Russian й keeps its mark, since the stemmer needs it."""
     if text.isascii():
         return text.lower()
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    bare = _ACCENT.sub("", normalized("NFKD", text.casefold()))
+    return normalized("NFC", bare).translate(_PLAIN_LETTERS)
 
 
 def terms(text: str) -> list[str]:
