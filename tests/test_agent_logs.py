@@ -221,3 +221,19 @@ def test_an_opencode_subagents_session_yields_no_turn_and_says_so():
 def test_cursors_plain_text_keeps_the_query_and_the_reply():
     log = "user:\n<user_query>\nHello\n</user_query>\n\nassistant:\n[Thinking] Hm.\n[Tool call] ls\n  path: .\nHi\n"
     assert read(log).said == ["user: Hello", "assistant: Hi"]
+
+
+def test_a_paginated_rollouts_items_tell_what_was_typed():
+    typed = {"type": "UserMessage", "content": [{"type": "text", "text": "Use pnpm."}]}
+    log = lines(
+        codex_line("session_meta", id="s", history_mode="paginated"),
+        codex_item("user", "Continue working toward the goal."),
+        codex_item("user", "Use pnpm."),
+        codex_line("event_msg", type="item_completed", item=typed),
+    )
+    assert read(log).said == ["user: Use pnpm."]
+
+
+def test_an_unknown_codex_item_with_words_gets_a_warning():
+    log = lines(codex_item("user", "Hi"), codex_line("response_item", type="voice", transcript="Use pnpm."))
+    assert "'voice'" in read(log).warnings

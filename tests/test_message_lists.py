@@ -153,3 +153,22 @@ def test_every_way_in_honours_the_masking_setting(tmp_path, mask):
         stored += [memory.get(slug).content for slug in ("input", "put", "synced")]
         stored.append(memory.turns("turn")[0].metadata["password"])
     assert ["Zx81madeUp7" not in one for one in stored] == [mask] * 10
+
+
+@pytest.mark.parametrize("name", ["telegram.json", "discord.json"])
+def test_a_post_of_an_unknown_type_gets_a_warning(name):
+    export = json.loads((AWKWARD / name).read_text())
+    export["messages"][-1]["type"] = "Whisper"
+    assert "'Whisper'" in read(export).warnings
+
+
+@pytest.mark.parametrize(
+    "injected",
+    [
+        "Here is a summary of the conversation to date:\n\nThey live in York.",
+        "This is the Gemini CLI. We are setting up the context for our chat.\nMy system is Linux.",
+        "<environment_details>\n# Open tabs\nmain.py\n</environment_details>",
+    ],
+)
+def test_what_a_framework_sends_as_the_user_is_no_turn(injected):
+    assert read([user(injected), user("Hello")]).said == ["user: Hello"]

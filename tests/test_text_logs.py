@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from erstwhile import InvalidInputError
+from erstwhile.transcripts.formats import looks_like_conversation
 from tests.support.transcripts import AWKWARD, read
 
 LAUNCH = ["Priya Nair: We launch on 9 June.", "Tom Reyes: I own the notes."]
@@ -57,6 +58,9 @@ def test_a_text_log_yields_what_each_speaker_said(name):
         "2026-03-14, 6:00 p.m. - ",
         "١٤\u200f/٣\u200f/٢٠٢٦، ٦:٠٠ م - ",
         "[18:00, 14/03/2026] ",
+        "18:00 14/03/2026 - ",
+        "14/3/26, 6:00 μ.μ. - ",
+        "14/3/26, शाम 6:00 - ",
         "[6:00 PM, 3/14/2026] ",
     ],
 )
@@ -97,7 +101,12 @@ def test_sentences_above_the_first_speaker_are_not_lost_silently():
 
 
 @pytest.mark.parametrize(
-    "text", ["Name: left-pad\nVersion: 1.3.0\nLicense: MIT\n", "We met and talked at length.\nRedis: fast\n"]
+    "text",
+    [
+        "2025-03-04 09:00 INFO: up\n2025-03-04 09:01 ERROR: down\n",
+        "Name: left-pad\nVersion: 1.3.0\nLicense: MIT\n",
+        "We met and talked at length.\nRedis: fast\n",
+    ],
 )
 def test_a_text_without_speakers_is_refused(text):
     with pytest.raises(InvalidInputError, match="--format note"):
@@ -145,3 +154,57 @@ def test_a_legacy_encoding_is_read_with_a_warning(encoding, text, plain, repeats
 def test_a_named_encoding_is_used_and_bytes_that_do_not_fit_it_are_reported():
     found = read("User: Łódź ".encode() + b"\xff!\n", encoding="utf-8")
     assert (found.said, "not valid UTF-8" in found.warnings) == (["user: Łódź \ufffd!"], True)
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "[10:01] <Priya> {}\n[10:02] <Tom> {}\n",
+        "Priya, [14.03.2026 18:00]\n{}\n\nTom, [14.03.2026 18:02]\n{}\n",
+        "Priya — 03/14/2026 6:00 PM\n{}\nTom — 03/14/2026 6:02 PM\n{}\n",
+        "2026년 3월 14일 오후 6:00, Priya : {}\n2026년 3월 14일 오후 6:02, Tom : {}\n",
+        "0:00:01.000,0:00:04.000\nPriya: {}\n\n0:00:05.000,0:00:08.000\nTom: {}\n",
+        "Priya started transcription\n\nPriya   0:03\n{}\n\nTom   0:09\n{}\n\nPriya stopped transcription\n",
+        "Client: Acme\nDate: 4 March 2025\nConsultant: Ann\n\nPriya: {}\nTom: {}\n",
+    ],
+)
+def test_a_colon_within_a_speech_invents_no_speaker_in_any_layout(log):
+    found = read(log.format("Plan: we launch.", "Problem: legal."))
+    assert (found.said, found.warnings) == (["Priya: Plan: we launch.", "Tom: Problem: legal."], "")
+
+
+def test_what_stands_around_a_meetings_talk_is_nobodys_words():
+    talk = ["Ann: We launch.", "Bo: Fine.", "Ann: Good.", "Bo: Bye."]
+    above = "# Notes\n\n**Date:** 4 March 2025\n**Client:** Acme\n\n## Transcript\n\n"
+    found = read(above + "\n".join(talk) + "\n\n## Actions\n\nChase legal.\n", "call.md")
+    assert (found.said, "from line 13" in found.warnings) == (talk, True)
+
+
+def test_a_speaker_may_be_called_like_a_field():
+    log = ["Owner: The boiler broke.", "Plumber: I'll come.", "Owner: Thanks.", "Plumber: Bye."]
+    assert read("\n".join(log)).said == log
+
+
+def test_a_notice_with_a_colon_is_no_speaker():
+    found = read("14/03/2026 18:00 - Ana: Oi\n14/03/2026 18:02 - Ana mudou o nome do grupo para: Viagem\n")
+    assert (found.said, "line 2" in found.warnings) == (["Ana: Oi"], True)
+
+
+def test_meets_speeches_before_the_first_time_mark_are_at_the_start():
+    found = read("Ann: Hi.\n00:05:00\nBo: Bye.\nMeeting ended after 00:06:10\n", "2025-03-04 09.00.txt")
+    assert found.times == ["2025-03-04 09:00", "2025-03-04 09:05"]
+
+
+@pytest.mark.parametrize(
+    ("note", "is_talk"),
+    [
+        ("Ann: We launch.\nBo: I agree.\nAnn: Thanks.", True),
+        ("**Ann** (00:03): We launch.\n\n**Bo** (00:09): I agree.", True),
+        ("### Ann\nReady?\n### Bo\nYes\n### Ann\nGood\n### Bo\nBye", True),
+        ("| Who | Said |\n|---|---|\n| Ann | Ready? |\n| Bo | Yes |\n| Ann | When? |\n| Bo | Soon |", True),
+        ("## Redis\n- Speed: high\n- Cost: low\n## Mongo\n- Speed: fair\n- Cost: high", False),
+        ('He said "hi: and left.\n\nRedis: we chose it.\nMongo: we did not.', False),
+    ],
+)
+def test_a_note_is_told_from_a_conversation(note, is_talk):
+    assert looks_like_conversation(f"# Title\n\n{note}\n") == is_talk

@@ -17,7 +17,7 @@ from erstwhile.core.text import clean, digest
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.exports.slack import DAY_FILE, user_name
 
-_SUFFIXES = tuple(".json .jsonl .ndjson .txt .log .md .markdown .vtt .srt .csv .tsv .zip".split())
+_SUFFIXES = tuple(".json .jsonl .ndjson .txt .log .md .markdown .vtt .srt .sbv .csv .tsv .zip".split())
 _EXPORT = re.compile(r"conversations(-\d+)?\.json")
 _AGENT_SIDECAR = re.compile(r"/(?:sessions-index\.json|agent-[^/]*\.meta\.json|tool-results/toolu_[^/]*)$")
 _EXPORT_SIDECARS = ("user.json", "users.json", "message_feedback.json", "projects.json")

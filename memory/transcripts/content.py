@@ -26,6 +26,7 @@ _WORDY_FIELD = re.compile(
 _REASONING = re.compile(
     r"\A\s*<(think|thinking|reasoning)>(?:(?! [a-z]).*?(?:</\1>|\Z)|.*?</\1>(?! [a-z]))", re.DOTALL
 )
+_INJECTED_TAGS = "system-reminder|environment_details"
 _HOST_METADATA = re.compile(
     r"^[^\n()]{1,60} \(untrusted[^\n()]{0,40}\):\n```json\n(?:(?!```)[^\n]*\n)*+```[ \t]*$\n*", re.MULTILINE
 )
@@ -104,7 +105,7 @@ def visible_text(content: Any, role: str, left_out: LeftOut) -> str:
         left_out.add("reasoning", text != whole)
     else:
         text = whole
-    shown = without_spans(_without_envelope(text) if role == "user" else text, "system-reminder")
+    shown = without_spans(_without_envelope(text) if role == "user" else text, _INJECTED_TAGS)
     left_out.add("machine_text", shown != text)
     return shown
 

@@ -31,11 +31,11 @@ _SHARED_ZONES = {
 # What phones write for AM and PM. A night runs past midnight, and a noon past one o'clock.
 _PERIODS = {
     "am": "morgens|vorm\\.|vormittags|in the morning|da manhã|de la mañana|du matin|ap\\.|fm|pagi|"
-    "da madrugada|de la madrugada|上午|早上|清晨|凌晨|午前|오전|새벽|ص|ÖÖ|утра",
+    "da madrugada|de la madrugada|上午|早上|清晨|凌晨|午前|오전|새벽|ص|ÖÖ|утра|π\\.μ\\.|सुबह",
     "pm": "nachm\\.|nachmittags|abends|in the afternoon|in the evening|da tarde|de la tarde|de l’après-midi|"
-    "du soir|ip\\.|em|sore|下午|傍晚|午後|오후|저녁|م|ÖS|вечера",
-    "noon": "mittags|noon|del mediodía|meio-dia|siang|中午|дня",
-    "night": "nachts|at night|midnight|da noite|de la noche|malam|晚上|午夜|밤|ночи",
+    "du soir|ip\\.|em|sore|下午|傍晚|午後|오후|저녁|م|ÖS|вечера|μ\\.μ\\.|शाम",
+    "noon": "mittags|noon|del mediodía|meio-dia|siang|中午|дня|दोपहर",
+    "night": "nachts|at night|midnight|da noite|de la noche|malam|晚上|午夜|밤|ночи|रात",
 }
 DAY_PERIOD = f"(?:{'|'.join(sorted('|'.join(_PERIODS.values()).split('|'), key=len, reverse=True))})"
 AT_TIME = r"(?:à|às|at|um|klo|kl\.?|a las?|alle|om|в|г\.|ч\.|godz\.|pukul)"

@@ -16,7 +16,8 @@ _COMMAND = re.compile(r"/(?:ask|code|architect|context)\s+|(?:/[a-z-]+(?:\s|\Z)|
 
 
 def recognises(head: str) -> bool:
-    return bool(_START.match(head.lstrip()))
+    above, *chats = _START.split(head, 1)
+    return bool(chats) and (not above.strip() or ("```" not in above and "\n#### " in f"\n{above}"))
 
 
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:

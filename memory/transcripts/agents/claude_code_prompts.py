@@ -24,7 +24,7 @@ _BY_THE_PROGRAM = re.compile(
 _PLAN = re.compile(r"Implement the following plan:\n.*read the full transcript at:", re.DOTALL)
 _PLAN_FEEDBACK = "\nUser feedback on this plan:"
 _REFUSAL = re.compile(
-    r"(?:Error: )?(?:The user doesn't want to|Permission for this tool use was denied)[^\n]*?[Tt]he user said:\s*"
+    r"(?:Error: )?(?:The user doesn.t want to|Permission for this tool use was denied)[^\n]*?[Tt]he user said:\s*"
 )
 _AFTER_REFUSAL = re.compile(r"\n\s*Note: The user's next message may contain")
 _COMMAND = re.compile(r"/[\w:-]+(?: |\Z)")

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from erstwhile.core.errors import InvalidInputError
-from erstwhile.transcripts.content import joined, text_parts
+from erstwhile.transcripts.content import joined, pass_over, text_parts
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.left_out import LeftOut
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions, as_name
-from erstwhile.transcripts.records import dig, objects
+from erstwhile.transcripts.records import as_object, dig, objects
 from erstwhile.transcripts.spans import wrapping_tag
 from erstwhile.transcripts.timestamps import read_time
 
@@ -21,7 +21,13 @@ _INJECTED = re.compile(
     r"|permissions instructions)>(?! [a-z]))"
 )
 _REQUEST = re.compile(r"^## My request for Codex:", re.MULTILINE)
-_EVENT_ROLES = {"user_message": "user", "agent_message": "assistant"}
+# The second of each pair is an item of a paginated rollout.
+_EVENT_ROLES = {
+    "user_message": "user",
+    "UserMessage": "user",
+    "agent_message": "assistant",
+    "AgentMessage": "assistant",
+}
 _UUID_7 = re.compile(r"([\da-f]{8})-([\da-f]{4})-7[\da-f]{3}-[\da-f-]{17}")
 _REPLAY_PAUSE = timedelta(seconds=1)
 
@@ -88,16 +94,14 @@ def _parsed(document: Document) -> _Rollout:
             rollout.items.append(
                 _Said(dig(payload, "role"), parts, read_time(entry.get("timestamp")), turn_began)
             )
+        elif kind == ("response_item", "message") and dig(payload, "role") in ("system", "developer"):
+            document.left_out.add("machine_text")
         elif kind[0] == "response_item":
-            document.left_out.add(
-                "machine_text"
-                if kind[1] == "message"
-                else "reasoning"
-                if kind[1] == "reasoning"
-                else "tool_traffic"
-            )
-        elif kind[0] == "event_msg" and (role := _EVENT_ROLES.get(str(kind[1]))):
-            parts = text_parts(dig(payload, "message"), LeftOut())
+            pass_over(as_object(payload, "A payload"), document.left_out)
+        elif kind[0] == "event_msg" and (
+            role := _EVENT_ROLES.get(str(dig(payload, "item", "type") or kind[1]))
+        ):
+            parts = text_parts(dig(payload, "item", "content") or dig(payload, "message"), LeftOut())
             rollout.events.append(_Said(role, parts, read_time(entry.get("timestamp")), turn_began))
         elif kind == ("event_msg", "thread_rolled_back"):
             count = _turn_count(dig(payload, "num_turns"))

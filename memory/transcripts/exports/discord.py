@@ -15,6 +15,7 @@ NOTICE = re.compile(
     r"(?:Pinned a message|Joined the server|Left the group|Started a thread|Changed the channel icon"
     r"|Started a call that lasted .*|(?:Added|Removed) .* (?:to|from) the group)\.|Changed the channel name.*"
 )
+_NOTICE_TYPES = re.compile(r"\d+|Call|(?:Recipient|Channel|Guild|Thread|Poll)\w+")
 _SPOKEN_TYPES = ("Default", "Reply", "0", "19", "20", "23")  # The last two are a bot's answers to commands.
 
 
@@ -25,11 +26,20 @@ def recognises(value: Any) -> bool:
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
     for export in objects(document):
         posts = [as_object(post, "A message") for post in as_list(export.get("messages"), "The messages")]
-        said = [post for post in posts if str(post.get("type", "Default")) in _SPOKEN_TYPES]
-        document.left_out.add("notices", len(posts) - len(said))
+        said = [post for post in posts if _is_said(post, document)]
         document.left_out.add("attachments", sum(bool(post.get("attachments")) for post in said))
         channel = as_name(dig(export, "channel", "id"))
         yield Conversation([_to_message(post, document) for post in said], channel and f"discord-{channel}")
+
+
+def _is_said(post: dict[str, Any], document: Document) -> bool:
+    if (kind := str(post.get("type", "Default"))) in _SPOKEN_TYPES:
+        return True
+    if not post.get("content") or _NOTICE_TYPES.fullmatch(kind):
+        document.left_out.add("notices")
+    else:
+        document.left_out.not_understood(f"a message of type {kind!r}")
+    return False
 
 
 def _to_message(post: dict[str, Any], document: Document) -> Message:

@@ -31,8 +31,10 @@ def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
 
 
 def _is_said(post: dict[str, Any], document: Document) -> bool:
-    if post.get("type") != "message":
+    if post.get("type") == "service":
         document.left_out.add("notices")
+    elif post.get("type") != "message":
+        document.left_out.not_understood(f"a post of type {post.get('type')!r}")
     elif "forwarded_from" in post and post["forwarded_from"] != post.get("from"):
         document.left_out.add("forwarded")
     elif not post.get("text"):

@@ -12,6 +12,11 @@ from erstwhile.transcripts.model import Conversation, Message, ReadOptions, role
 from erstwhile.transcripts.records import Record, records
 
 _HANDOFF = re.compile(r"^<CONVERSATION HISTORY>$|<CONVERSATION HISTORY>\s*\d+\. ", re.MULTILINE)
+# Nothing but their wording marks Gemini CLI's preamble, and the summaries of LangChain's earlier middleware.
+_BY_A_PROGRAM = re.compile(
+    r"(?:<session_context>\s*)?This is the Gemini CLI\. We are setting up the context"
+    r"|Here is a summary of the conversation to date:\n"
+)
 _CONTENT_FIELDS = ("content", "refusal", "text", "parts")
 
 
@@ -34,7 +39,9 @@ def read_records(items: Iterable[Record], document: Document, options: ReadOptio
             if not (place and message.role == "assistant" and _HANDOFF.search(message.content))
         ]
         document.left_out.add("replayed", len(conversation.messages) - len(kept))
-        yield replace(conversation, messages=kept)
+        own = [message for message in kept if not _BY_A_PROGRAM.match(message.content)]
+        document.left_out.add("machine_text", len(kept) - len(own))
+        yield replace(conversation, messages=own)
 
 
 def to_message(item: dict[str, Any], document: Document, options: ReadOptions) -> Message | None:

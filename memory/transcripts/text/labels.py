@@ -8,6 +8,7 @@ from erstwhile.core.text import clean
 from erstwhile.transcripts.model import ROLE_OF
 from erstwhile.transcripts.timestamps import AT_TIME, DAY_PERIOD, ZONES
 
+SENTENCE_ENDS = tuple(".!?。！？")
 CLOCK = (
     rf"(?:{DAY_PERIOD} ?)?\d\d?(?:[:.]| h )\d\d(?:[:.]\d\d(?:[.,]\d+)?)?"
     rf"(?:\s?[AaPp]\.?\s?[Mm](?![^\W\d])\.?| (?:{DAY_PERIOD}|Uhr|ч\.)(?![\w:]))?"
@@ -20,8 +21,9 @@ DATE = (
 )
 _THEN_CLOCK = rf"(?:[,، T]+(?:{AT_TIME},? )?|(?<=[日일])){CLOCK}"
 STAMP = rf"{DATE}(?:{_THEN_CLOCK})?"
-_STAMP_FIRST = re.compile(rf"\s*(?:[\[(]({STAMP}|{CLOCK})[\])]|({DATE}{_THEN_CLOCK}))\s*(?:[-–]\s)?")
-_CLOCK_FIRST = re.compile(rf"\A\[({CLOCK}), ({DATE})\]")  # Messages copied from WhatsApp's window.
+_STAMP_FIRST = re.compile(rf"\s*(?:[\[(]({STAMP}|{CLOCK})[\])]|({DATE}{_THEN_CLOCK}))\s*(?:[-–,]\s)?")
+_CLOCK_FIRST = re.compile(rf"\A(\[?)({CLOCK}),? ({DATE})(?=\]| - )")
+_NICKNAME = re.compile(r"\A<[@+ ]?([^\s<>/]{1,30})> ")  # As in IRC.
 _STAMP_AFTER_NAME = re.compile(rf"\s*[\[(]({STAMP}|{CLOCK})[\])](?=\**:)")
 _NAME = r"~?\s?([^\s:*#>|`\"\[-][^:*\n]{0,59}?)"
 _STYLES = {
@@ -42,7 +44,7 @@ class Label:
 
     @property
     def role(self) -> str | None:
-        role = ROLE_OF.get(re.sub(r"\s+said$|\s*\(.*\)$|^\W+", "", self.name.lower()))
+        role = ROLE_OF.get(re.sub(r"\s+said$|\s*\(.*\)$|^\W+|^github ", "", self.name.lower()))
         # Where lines are dated the speakers are people, and a person may be called Claude.
         return None if self.name.lower() in ("claude", "bing", "bard") and "/" in self.stamp else role
 
@@ -62,7 +64,7 @@ def labels_in(lines: list[str]) -> Iterator[Label]:
     matter = _FRONT_MATTER.match("\n".join(lines))
     start, fence = matter[0].count("\n") if matter else 0, None
     for number, written in enumerate(lines[start:], start):
-        line = _CLOCK_FIRST.sub(r"[\2, \1]", plain_line(written))
+        line = _CLOCK_FIRST.sub(r"\1\3, \2", plain_line(written))
         stamp = _STAMP_FIRST.match(line) or _STAMP_AFTER_NAME.search(line[:120])
         if marks := re.match(r"\s*(`{3,}|~{3,})[^`]*$", line) or (
             not fence and re.search(r":\s*(`{3,})\w*$", line)
@@ -74,6 +76,7 @@ def labels_in(lines: list[str]) -> Iterator[Label]:
             continue
         when = next(filter(None, stamp.groups())) if stamp else ""
         rest = line[: stamp.start()] + line[stamp.end() :] if stamp else line
+        rest = _NICKNAME.sub(r"\1: ", rest) if stamp else rest
         for style, pattern in _STYLES.items():
             if match := pattern.fullmatch(rest):
                 name = match[1].strip("\u200e ")

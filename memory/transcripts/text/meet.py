@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, ReadOptions
@@ -49,5 +50,6 @@ def _labels(lines: list[str]) -> list[Label]:
     counts = Counter(label.name for label in labels)
     labels = [label for label in labels if counts[label.name] > 1 or is_name(label.name)]
     # Notes on the meeting may stand above it, with labels of their own.
-    start = max((at for at in range(len(lines)) if lines[at].strip("#* ").endswith("Transcript")), default=0)
-    return [label for label in labels if label.line > start or label.stamp] or labels
+    start = max((at for at in range(len(lines)) if lines[at].strip("#* ").endswith("Transcript")), default=-1)
+    labels = [label for label in labels if label.line > start or label.stamp] or labels
+    return [replace(label, stamp=label.stamp or "00:00:00") for label in labels]

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, ReadOptions
-from erstwhile.transcripts.text.labels import Label, lines_of, plain_line
+from erstwhile.transcripts.text.labels import STAMP, Label, lines_of, plain_line
 from erstwhile.transcripts.text.speakers import anyone_speaks
 from erstwhile.transcripts.text.turns import conversation_from, said_by_name
 
@@ -17,11 +17,13 @@ _LAYOUTS = [
     for layout in (
         rf"{_NAME}(?:\s\s+|\t){_TIME}",
         rf"\[{_NAME}\] {_TIME}",  # Zoom's saved captions.
+        rf"{_NAME}(?:, \[| — )(?P<time>{STAMP})\]?",  # Copied from Telegram's or Discord's window.
         rf"\**{_NAME}\**(?: [-|·])? [\[(]?{_TIME}[\])]?\**",
         rf"[\[@]?{_TIME}\]?(?: -)? {_NAME}",
     )
 ]
 _FOOTER = re.compile(r"^Transcribed by https://otter\.ai\s*\Z", re.MULTILINE)
+_TEAMS_NOTICE = re.compile(r"^[^\n.]{1,60} (?:started|stopped) transcription *$", re.MULTILINE)
 
 
 def recognises(head: str) -> bool:
@@ -31,7 +33,7 @@ def recognises(head: str) -> bool:
         return False
     names = {label.name for label in labels}
     # An agenda has names and times too, but doesn't start at zero or come back to an item.
-    is_recording = len(labels) > 1 and bool(re.match("00?:", labels[0].stamp))
+    is_recording = len(labels) > 1 and bool(re.match(f"00?:|{STAMP}", labels[0].stamp))
     have_words = all(any(lines[one.line + 1 : following.line]) for one, following in pairwise(labels))
     colons = sum(bool(re.match(r"[^:\d]{1,40}: ", line)) for line in lines[labels[0].line :])
     is_likely = (is_recording or 1 < len(names) < len(labels)) and have_words and colons <= len(labels)
@@ -40,7 +42,8 @@ def recognises(head: str) -> bool:
 
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
     text, footers = _FOOTER.subn("", document.whole_text())
-    document.left_out.add("notices", footers)
+    text, notices = _TEAMS_NOTICE.subn("", text)
+    document.left_out.add("notices", footers + notices)
     lines = lines_of(text)
     yield conversation_from(lines, _labels(lines), document, options, said_by_name)
 
@@ -55,7 +58,7 @@ def _labels(lines: list[str]) -> list[Label]:
             Label(at, "plain", match["name"].strip(), match["time"], "")
             for at, line in short
             if (match := layout.fullmatch(line))
-            and (layout in _LAYOUTS[:2] or _is_capitalised(match["name"]))
+            and (layout in _LAYOUTS[:3] or _is_capitalised(match["name"]))
         ]
         for layout in _LAYOUTS
     ]

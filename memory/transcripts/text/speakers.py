@@ -1,10 +1,11 @@
 """Decides, from the whole file, which labels name speakers and which are just words before a colon."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from itertools import pairwise
 
-from erstwhile.transcripts.text.labels import Label, labels_in
+from erstwhile.transcripts.text.labels import SENTENCE_ENDS, Label, labels_in
 
 _FIELD_WORDS = frozenset(
     """action actions address agenda aliases answer attendees author budget caution channel cons context created
@@ -14,6 +15,7 @@ _FIELD_WORDS = frozenset(
     reminder result solution source speakers status step steps subject summary tags template thinking thought
     time tip title to todo topic total transcript type update url version warn warning""".split()
 )
+_FIELDS_OR_PEOPLE = ("owner", "author", "question", "answer")
 _SENTENCE_OPENERS = frozenset(
     """actually again also alright and anyway basically btw but correction finally first great hello here hey hi
     however honestly i it lastly listen look no now ok okay plus remember right second so sorry sure thanks that
@@ -32,9 +34,12 @@ def speaker_labels(lines: list[str]) -> list[Label]:
     # An assistant's answer may hold a timetable.
     has_undated_roles = {"user", "assistant"} <= {label.role for label in labels if not label.stamp}
     if opens_dated or (sum(bool(label.name) for label in dated) * 3 >= len(labels) and not has_undated_roles):
-        return dated
-    labels = _below_heading(labels, lines)
-    labels = _in_one_style([label for label in labels if label.name and (label.role or is_name(label.name))])
+        return [] if all(label.name.lower() in _FIELD_WORDS for label in dated if label.name) else dated
+    labels = _below_heading([label for label in labels if label.name], lines)
+    # These head a document as often as they name a person, who would speak in sentences and more than once.
+    sentences = Counter(label.name for label in labels if label.text.endswith(SENTENCE_ENDS))
+    people = {name for name, count in sentences.items() if count > 1 and name.lower() in _FIELDS_OR_PEOPLE}
+    labels = _in_one_style([one for one in labels if one.role or one.name in people or is_name(one.name)])
     roles = {label.role for label in labels}
     # An assistant doesn't answer itself, so a lone label between two of its turns is a person.
     answered = {
@@ -64,6 +69,11 @@ def is_name(name: str) -> bool:
     return is_short and not is_field and not opens_sentence(name)
 
 
+def is_sentence(name: str) -> bool:
+    """As before the colon in a notice, like "Ann changed the name to: Trip"."""
+    return sum(word.islower() and word not in _NAME_PARTICLES for word in name.split()) > 2
+
+
 def opens_sentence(name: str) -> bool:
     return all(word in _SENTENCE_OPENERS for word in name.lower().replace(",", " ").split())
 
@@ -82,15 +92,24 @@ def take_turns(names: list[str]) -> bool:
 
 
 def _below_heading(labels: list[Label], lines: list[str]) -> list[Label]:
-    """An opening paragraph is a heading if its labels come once, and half of them are known as fields."""
-    if not labels:
-        return labels
-    end = next((at for at in range(labels[0].line, len(lines)) if not lines[at].strip()), len(lines))
-    above = [label.name for label in labels if label.line < end]
-    below = labels[len(above) :]
-    is_once = len(set(above)) == len(above) and set(above).isdisjoint(label.name for label in below)
-    fields = sum(name.lower() in _FIELD_WORDS for name in above)
-    return below if below and is_once and 2 * fields >= len(above) else labels
+    """An opening paragraph is a heading if its labels come once, and a third of them are known as fields."""
+    counts, start = Counter(label.name for label in labels), 0
+    while start < len(labels):
+        end = next((at for at in range(labels[start].line, len(lines)) if not lines[at].strip()), len(lines))
+        stop = bisect_left(labels, end, key=lambda label: label.line)
+        paragraph = labels[start:stop]
+        fields = sum(label.name.lower() in _FIELD_WORDS for label in paragraph)
+        is_title = all(label.style == "heading" and not label.role for label in paragraph)
+        is_heading = 3 * fields >= len(paragraph) and all(counts[label.name] == 1 for label in paragraph)
+        is_talk = any(label.text.endswith(SENTENCE_ENDS) and is_name(label.name) for label in paragraph)
+        if (
+            stop == len(labels)
+            or is_talk
+            or not (is_heading or (is_title and counts[paragraph[0].name] == 1))
+        ):
+            break
+        start = stop
+    return labels[start:]
 
 
 def _in_one_style(labels: list[Label]) -> list[Label]:

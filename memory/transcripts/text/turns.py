@@ -7,11 +7,12 @@ from dataclasses import replace
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, Message, ReadOptions, cleaned
-from erstwhile.transcripts.text.labels import Label
+from erstwhile.transcripts.text.labels import SENTENCE_ENDS, Label
 from erstwhile.transcripts.timestamps import assume_order, read_clock, read_time
 
 _FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---(?:\n|\Z)", re.DOTALL)
-_HEADING_LINE = re.compile(r"\s*(?:[#<|]|[-*] |\W*[^\W\d][^:]{0,30}:)")
+_MARKUP = re.compile(r"\s*[#<|]")
+_FIELD = re.compile(r"\W*[^\W\d][^:]{0,30}:")
 
 
 def conversation_from(
@@ -54,9 +55,8 @@ def _heading(lines: list[str], document: Document) -> str:
     heading = "\n".join(lines)
     shown = _FRONT_MATTER.sub(lambda matter: "\n" * matter[0].count("\n"), heading).split("\n")
     for number, line in enumerate(shown, 1):
-        if not _HEADING_LINE.match(line) and (
-            line.rstrip().endswith(tuple(".!?。！？")) or len(line.split()) > 14
-        ):
+        is_long = len(line.split()) > 14 and not _FIELD.match(line)
+        if not _MARKUP.match(line) and (line.rstrip().endswith(SENTENCE_ENDS) or is_long):
             document.left_out.not_understood(f"line {number}, above the first speaker")
         else:
             document.left_out.add("heading", bool(line.strip()))

@@ -1,4 +1,4 @@
-"""WebVTT captions, as Teams and Zoom write them, and SubRip, whose cues are alike."""
+"""WebVTT captions, as Teams and Zoom write them, and SubRip and SubViewer, whose cues are alike."""
 
 import html
 import re
@@ -18,6 +18,7 @@ _TAG = re.compile(r"</?[a-zA-Z\d][^<>]{0,200}>")
 _LABEL = re.compile(r"([^\s:.!?][^:!?]{0,60}):\s+(.*)", re.DOTALL)
 _UTTERANCE = re.compile(r"(.+/\d+)-\d+")
 _TIMING = re.compile(r"([\d:.,]+)\s*-->")
+_SUBVIEWER_TIMING = re.compile(r"^(\d\d?:\d\d:\d\d\.\d{3}),(?=[\d:.]+$)", re.MULTILINE)
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")
 
 
@@ -29,13 +30,14 @@ class _Cue:
 
 
 def recognises(head: str) -> bool:
-    return bool(re.match(r"\s*(?:WEBVTT|\d+\s*\n[\d:,]+ -->)", head))
+    return bool(re.match(r"\s*(?:WEBVTT|\d+\s*\n[\d:,]+ -->)", head) or _SUBVIEWER_TIMING.match(head))
 
 
 def read(document: Document, options: ReadOptions) -> Iterator[Conversation]:
     text = clean(document.whole_text())
     if not recognises(text):
         raise InvalidInputError("A WebVTT file begins with WEBVTT.")
+    text = _SUBVIEWER_TIMING.sub(r"\1 --> ", text)
     has_voices = bool(_VOICE.search(text))
     messages: list[Message] = []
     utterances: dict[tuple[str, str | None], int] = {}

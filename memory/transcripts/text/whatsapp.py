@@ -7,7 +7,7 @@ from erstwhile.transcripts.text.labels import STAMP, Label, plain_line
 _OPENING = re.compile(rf"\s*(?:{STAMP} - |\[\d\d?[/.]\d\d?[/.]\d+,? \d\d?[:.]\d\d[:.]\d\d[^\]]{{0,8}}\] )")
 _NOTICE = re.compile(
     # Android writes what is missing between angle brackets, in every language.
-    r"<(?=[^<>]*(?: |[^\x00-\x7f]))[^<>=/\d]{3,45}>|<\w+: [^<>]+\.\w{2,5}>"
+    r"<(?=[^<>]*(?: |[^\x00-\x7f]))[^<>=/\d]{3,45}>|<Media\w+>|<\w+: [^<>]+\.\w{2,5}>"
     r"|(?:image|video|audio|sticker|GIF|Contact card|.*document) omitted"
     r"|Messages and calls are end-to-end encrypted.*|Missed (?:voice|video) call.*|null"
 )
