@@ -126,3 +126,15 @@ def test_ctrl_c_anywhere_in_a_write_frees_the_lock_and_keeps_the_turn_whole(loca
                 break
     assert sum(error is not None for error in kept) > 20
     assert local.doctor() == []
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_ctrl_c_in_a_read_leaves_no_snapshot_to_hold_up_an_erasure(local, home):
+    local.add_messages("call", [{"role": "user", "content": f"Walrus {number}."} for number in range(5)])
+    kept = []
+    with closing(sqlite3.connect(home / "erstwhile.db", timeout=0, isolation_level=None)) as other:
+        while not kept or kept[-1]:
+            local.add_turn("other", "user", "So that the log is not empty.")
+            kept.append(interrupt(lambda: local.turns("call"), len(kept) + 1, ("engine/cursor.py",)))
+            assert other.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0
+    assert len(kept) > 5

@@ -28,10 +28,19 @@ _carried_across: set[Path] = set()
 class Connection(sqlite3.Connection):
     file: Path
     is_closed = False
+    # Not a WeakSet, whose callback would swallow a Ctrl-C that struck in it.
+    _cursors: tuple[weakref.ref[sqlite3.Cursor], ...] = ()
+
+    def cursor(self, *arguments: Any, **options: Any) -> Any:
+        cursor = super().cursor(*arguments, **options)
+        self._cursors = (*(known for known in self._cursors if known()), weakref.ref(cursor))
+        return cursor
 
     def close(self) -> None:
-        # SQLite puts off closing while a cursor lives, and an interrupted call's traceback keeps one.
+        # SQLite keeps its locks and snapshot while a cursor lives, and an interrupted call's traceback keeps one.
         with suppress(sqlite3.Error):
+            for cursor in filter(None, (known() for known in self._cursors)):
+                cursor.close()
             self.rollback()
         super().close()
         self.is_closed = True
