@@ -87,8 +87,9 @@ def _is_unrelated(claim: Claim) -> bool:
     if len(stated) < 3:
         return False
     is_completed = 2 * len(stated & {key for text in claim.context for key in keys_in(text)}) >= len(stated)
-    is_short = len(said) <= 3
-    return not (is_completed and (is_short or plain_words(claim.sentences) & _POINTERS))
+    if plain_words(claim.sentences) & _POINTERS:
+        return not is_completed and not any(stated & keys_in(quote.nearby) for quote in claim.quotes)
+    return not (is_completed and len(said) <= 3)
 
 
 def _says_nothing_alone(sentence: str) -> bool:

@@ -93,6 +93,10 @@ def _names_a_year(claim: Claim) -> bool:
 def _as_meant(mention: DateMention, text: str) -> DateMention:
     if text[: mention.start].lower().endswith(("week of ", "weekend of ")):
         return replace(mention, last=_moved(mention.last, 6))
+    if (
+        text[: mention.start].lower().endswith(("until ", "through "))
+    ):  # The day before something else starts.
+        return replace(mention, last=_moved(mention.last, 1))
     return mention
 
 

@@ -120,11 +120,27 @@ def _is_swapped(name: Name, said: Sequence[Name], rivals: Sequence[Name], claim:
     }:
         return False
     is_speaker = any(may_be_one(name.parts, parts_of(quote.speaker)) for quote in claim.quotes)
-    if is_speaker and plain_words(claim.clauses) & _OWN:
+    if (is_speaker and plain_words(claim.clauses) & _OWN) or any(
+        _is_a_nickname(each, name, claim) for each in rivals
+    ):
         return False
     return any(
         (rival.is_certain or _is_a_subject(rival, name, claim)) and _stand_alike(name, rival, claim)
         for rival in rivals
+    )
+
+
+def _is_a_nickname(short: Name, name: Name, claim: Claim) -> bool:
+    """One that a known fact gives, or "Kasia" for "Katarzyna Wrobel" where no other Kasia is known."""
+    if any(short.parts[0] in parts_of(speaker) for speaker in claim.speakers):
+        return False
+    given = re.compile(rf"(?:known as|goes by|called|nickname\w*(?: is)?|\() ?\W?{re.escape(short.text)}\b")
+    if facts := [fact for fact in claim.around.known if short.text in fact]:
+        return any(name.words[0].text in fact and given.search(fact) for fact in facts)
+    return (
+        len(name.words) > 1
+        and short.parts[0][:2] == name.parts[0][:2]
+        and len(short.text) < len(name.parts[0])
     )
 
 
@@ -146,6 +162,8 @@ def _stand_alike(name: Name, rival: Name, claim: Claim) -> bool:
     """Whether both have the same word beside them, or differ in part of a name only."""
     if set(name.parts) & set(rival.parts) - KINDS_OF_NAME:
         return True
+    if name.words[-1].text.endswith(("'s", "’s")) and not rival.words[-1].text.endswith(("'s", "’s")):
+        return False  # "Acme's office" on "the office is in Leeds".
     return bool(_neighbours(name, claim.text) & _neighbours(rival, claim.clauses))
 
 
