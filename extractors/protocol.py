@@ -55,6 +55,8 @@ class ProposedFact:
     due: date | None = None
     state: ActionState | None = None  # An action item without one is open.
     basis: Basis | None = None  # Only "reported" lets a fact rest on the assistant's words alone.
+    vital: bool = False  # Forgetting it could harm someone, so every brief holds it.
+    previously: str | None = None  # What held until now, if the same words say so.
     # These are for text that was lifted from a turn and may not stand alone.
     lifted: bool = False
     about_speaker: bool = False

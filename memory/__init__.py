@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from erstwhile.core.errors import (
     AccessError,
+    ChangedError,
     ErstwhileError,
     InvalidInputError,
     ModelError,
@@ -29,8 +30,24 @@ if TYPE_CHECKING:
     )
     from erstwhile.core.models.conversations import Session, Turn
     from erstwhile.core.models.ingestion import Collection, FilePreview, IngestReport, SyncReport
-    from erstwhile.core.models.pages import Conflict, Hit, Page, Results, Source, TimelineEntry
-    from erstwhile.core.models.processing import Failure, ProcessReport, Progress, Status
+    from erstwhile.core.models.pages import (
+        Change,
+        Conflict,
+        Entity,
+        Hit,
+        Page,
+        Results,
+        Source,
+        TimelineEntry,
+    )
+    from erstwhile.core.models.processing import (
+        Failure,
+        NamespaceSettings,
+        ProcessReport,
+        Progress,
+        RejectedFact,
+        Status,
+    )
     from erstwhile.core.models.upkeep import EraseReport, Key, Namespace, Problem, TransferReport
     from erstwhile.core.settings import SettingArguments
     from erstwhile.core.times import When
@@ -58,11 +75,14 @@ __all__ = [
     "Answer",
     "AsyncMemory",
     "Basis",
+    "Change",
+    "ChangedError",
     "ChunkBy",
     "Citation",
     "Collection",
     "Comparison",
     "Conflict",
+    "Entity",
     "EraseReport",
     "ErstwhileError",
     "Evidence",
@@ -80,6 +100,7 @@ __all__ = [
     "Mode",
     "ModelError",
     "Namespace",
+    "NamespaceSettings",
     "NotFoundError",
     "Page",
     "Precision",
@@ -87,6 +108,7 @@ __all__ = [
     "ProcessReport",
     "Progress",
     "ProposedFact",
+    "RejectedFact",
     "Relation",
     "Results",
     "SearchArguments",

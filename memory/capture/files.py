@@ -155,9 +155,7 @@ class Intake:
 
     def _estimate(self, tx: Tx, conversation: Conversation) -> tuple[str, int]:
         session, new = find_new(tx, conversation)
-        read = sum(
-            estimate_tokens(windows.as_read(m.role, m.content)) + windows.TURN_OVERHEAD_TOKENS for m in new
-        )
+        read = sum(estimate_tokens(m.content) + windows.TURN_OVERHEAD_TOKENS for m in new)
         count = math.ceil(max(read / self.settings.window_tokens, len(new) / windows.MOST_TURNS))
         prompts = estimate_tokens(load_prompt("extract") + load_prompt("reconcile"))
         tokens = count * prompts + round(read * (1 + _REPLY_AND_RECONCILE_SHARE))

@@ -6,7 +6,8 @@ from dataclasses import replace
 from erstwhile.capture import alignment
 from erstwhile.core.settings import Settings
 from erstwhile.core.text import digest
-from erstwhile.core.times import now, offset_minutes, to_micros
+from erstwhile.core.times import FOREVER, now, offset_minutes, to_micros
+from erstwhile.history.ordering import place_in_time
 from erstwhile.index.indexing import index_turn, is_spoken
 from erstwhile.store import jobs, turns
 from erstwhile.store.database import Tx
@@ -20,7 +21,7 @@ def capture_turn(tx: Tx, session_id: str, message: Message, settings: Settings) 
     if message.id and (known := turns.find_turn(tx, session.id, message.id)):
         return known
     with Writer(tx) as writer:
-        [turn] = _append(tx, writer, session, [message])
+        [turn] = _append(tx, writer, session, [message], follows=True)
     if is_spoken(turn):
         jobs.enqueue(tx, turn, turn.position + 1, settings.debounce_seconds, settings.max_wait_seconds)
     return turn
@@ -53,7 +54,11 @@ def capture_conversation(tx: Tx, writer: Writer, conversation: Conversation) -> 
     session, messages = find_new(tx, conversation)
     if messages:
         session.id = session.id or turns.add_session(tx, session.name).id
-        added = _append(tx, writer, session, messages)
+        # Turns that a log gains at its start or in its middle are stored last, but weren't said last.
+        follows = messages[-1].content == conversation.messages[-1].content and len(messages) < len(
+            conversation.messages
+        )
+        added = _append(tx, writer, session, messages, follows=follows)
         jobs.enqueue(tx, added[0], session.turn_count)
     return session.name, len(messages)
 
@@ -67,11 +72,15 @@ def store_turn(tx: Tx, writer: Writer, session: StoredSession, turn: StoredTurn)
     session.turn_count += 1
 
 
-def _append(tx: Tx, writer: Writer, session: StoredSession, messages: Sequence[Message]) -> list[StoredTurn]:
+def _append(
+    tx: Tx, writer: Writer, session: StoredSession, messages: Sequence[Message], *, follows: bool
+) -> list[StoredTurn]:
     added: list[StoredTurn] = []
     # A message without a time takes its neighbour's, or an old log would seem to be from today.
     timestamp = next((message.said_at for message in messages if message.said_at), None)
     captured_at = now()
+    last = turns.turn_range(tx, session.id, session.turn_count - 1) if follows and session.turn_count else []
+    ordered_at = last[0].ordered_at if last else -FOREVER
     for message in messages:
         timestamp = message.said_at or timestamp
         fingerprint = _fingerprint(message)
@@ -85,6 +94,7 @@ def _append(tx: Tx, writer: Writer, session: StoredSession, messages: Sequence[M
             fingerprint=fingerprint,
             extra=message.metadata,
         )
+        turn.ordered_at = ordered_at = max(ordered_at, place_in_time(tx, turn.said_at))
         store_turn(tx, writer, session, turn)
         added.append(turn)
     turns.save_session(tx, session)

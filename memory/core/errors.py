@@ -9,6 +9,10 @@ class InvalidInputError(ErstwhileError, ValueError):
     """An argument, setting or file can't be used. Nothing from it was stored."""
 
 
+class ChangedError(InvalidInputError):
+    """The page has changed since the version that the caller named."""
+
+
 class NotFoundError(ErstwhileError, LookupError):
     """The namespace doesn't hold what was asked for."""
 

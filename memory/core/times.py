@@ -51,3 +51,15 @@ def offset_minutes(moment: datetime) -> int:
 def from_micros(micros: int, offset: int = 0) -> datetime:
     moment = _EPOCH + timedelta(microseconds=micros)
     return moment.astimezone(timezone(timedelta(minutes=offset))) if offset else moment
+
+
+def micros_of(value: When | None, *, end_of_day: bool = False) -> int | None:
+    return None if value is None else to_micros(parse_time(value, end_of_day=end_of_day))
+
+
+def time_of(micros: int | None) -> datetime | None:
+    return None if micros is None else from_micros(micros)
+
+
+def day_of(micros: int | None) -> date | None:
+    return None if micros is None else from_micros(micros).date()

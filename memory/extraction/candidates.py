@@ -1,6 +1,6 @@
-"""Finds, within the namespace, the facts that each new fact may repeat or replace."""
+"""Finds, within the namespace, the facts that each new fact may repeat, replace or close."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -9,33 +9,41 @@ import numpy as np
 
 from erstwhile.core.errors import ModelError, StorageError
 from erstwhile.core.slugs import slug_for
-from erstwhile.core.times import from_micros
+from erstwhile.core.times import now
+from erstwhile.entities import linking
+from erstwhile.entities.names import Mention
+from erstwhile.extraction import statements
 from erstwhile.extraction.quotes import Grounded
-from erstwhile.extractors.protocol import Comparison, Statement
+from erstwhile.extraction.reextraction import Revision, is_awaiting_revision
+from erstwhile.extraction.unstored import Unstored
+from erstwhile.extractors.protocol import Comparison
 from erstwhile.index import bm25
 from erstwhile.index.embedders import Floats
 from erstwhile.index.indexing import as_spoken
 from erstwhile.index.passage_cache import Mask, PassageCache
 from erstwhile.index.vector_index import VectorIndex, best
 from erstwhile.language.terms import terms
-from erstwhile.store import pages, turns
+from erstwhile.store import entities, pages, selections
 from erstwhile.store.database import Tx
+from erstwhile.store.listing import Listing, PageFilter
 from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type
 
 _PER_FACT = 6
-_FROM_WINDOW = 3
-_LEAST_SIMILARITY = 0.25
-_PREVIOUS_SHOWN = 2
+_LEAST_SIMILARITY = 0.3
+_LEAST_WITH_A_LINK = 0.18  # For a fact with the same subject or rare words, or an open action.
+_NEAREST_LINKED = 2
+_MOST_LINKED = 300
 _MOST_ARRIVALS = 50
 
 
 @dataclass(frozen=True)
 class Gathered:
-    """Statement ids count from one: first the `known` versions, then the window's facts."""
+    """Statement ids count from one: first the `known` versions, then the facts that aren't stored yet."""
 
     known: list[Version]
+    ids: dict[Grounded, int]
     comparisons: list[Comparison]
     newest_version_id: int
 
@@ -43,57 +51,53 @@ class Gathered:
 def embed_facts(index: VectorIndex, state: NamespaceState, facts: Sequence[Grounded]) -> Floats | None:
     """Without the embedding model, keywords alone find the candidates."""
     with suppress(ModelError):
-        return index.embed(state, [as_spoken(fact.proposed.text, fact.turn.speaker) for fact in facts])
+        return (
+            index.embed(state, [as_spoken(fact.proposed.text, fact.turn.speaker) for fact in facts])
+            if facts
+            else None
+        )
     return None
 
 
 def gather(
-    cache: PassageCache,
-    index: VectorIndex,
-    facts: Sequence[Grounded],
-    vectors: Floats | None,
-    earlier_versions: Sequence[Version | None],
+    cache: PassageCache, index: VectorIndex, unstored: Unstored, revision: Revision, extractor: str
 ) -> Gathered:
     tx = cache.tx
-    allowed = (cache.type == Type.FACT) & (cache.status == 0)
-    allowed[allowed] = ~np.isin(
-        cache.owner_id[allowed],
-        [earlier_version.id for earlier_version in earlier_versions if earlier_version],
-    )
-    by_meaning = _by_meaning(cache, index, vectors, allowed) if vectors is not None else []
-    found = [
-        _interleaved(_by_topic(tx, fact), _by_words(cache, fact, allowed), similar or [])
-        + (_said_just_before(cache, fact, allowed) if fact.proposed.refers_back else [])
-        for fact, similar in zip_longest(facts, by_meaning)
+    judged = [
+        fact for fact in unstored.own if fact not in revision.confirmed and fact not in revision.settled
     ]
-    versions = pages.versions_by_id(tx, {version_id for ids in found for version_id in ids})
-    known = [version for _, version in sorted(versions.items()) if version not in earlier_versions]
-    statements = dict(zip((version.id for version in known), _known_statements(tx, known), strict=True))
-    new = [_new_statement(len(known) + place + 1, fact) for place, fact in enumerate(facts)]
+    held = _Held(cache, index, judged, unstored.vectors, revision.leaving)
+    found = {fact: [*revision.hidden.get(fact.turn.id, ()), *held.candidates_for(fact)] for fact in judged}
+    versions = pages.versions_by_id(tx, {id_ for ids in found.values() for id_ in ids} - revision.leaving)
+    known = [
+        version for _, version in sorted(versions.items()) if not is_awaiting_revision(tx, version, extractor)
+    ]
+    alike = {fact: unstored.like(fact) for fact in judged}
+    shown = {*unstored.own, *(other for others in alike.values() for other in others)}
+    ids = {
+        fact: id_ for id_, fact in enumerate((fact for fact in unstored.all if fact in shown), len(known) + 1)
+    }
+    stored = dict(zip((version.id for version in known), statements.of_versions(tx, known), strict=True))
+    new = {fact: statements.of_fact(id_, fact) for fact, id_ in ids.items()}
     comparisons = []
-    for place, fact in enumerate(facts):
-        held = [
-            statements[version_id] for version_id in dict.fromkeys(found[place]) if version_id in statements
-        ]
-        if candidates := held + [new[earlier] for earlier in _from_window(facts, vectors, place)]:
-            comparisons.append(Comparison(new[place], fact.proposed, candidates))
-    return Gathered(known, comparisons, pages.newest_version_id(tx))
+    for fact in judged:
+        candidates = [stored[version_id] for version_id in dict.fromkeys(found[fact]) if version_id in stored]
+        if candidates := candidates + [new[other] for other in alike[fact]]:
+            comparisons.append(Comparison(new[fact], fact.proposed, candidates))
+    return Gathered(known, ids, comparisons, pages.newest_version_id(tx))
 
 
 def may_relate(
-    index: VectorIndex,
-    state: NamespaceState,
-    facts: Sequence[Grounded],
-    vectors: Floats | None,
-    arrivals: list[Version],
+    index: VectorIndex, state: NamespaceState, unstored: Unstored, arrivals: list[Version]
 ) -> bool:
     """Whether facts that another writer has just stored would have been candidates."""
-    if any(_resembles(fact, version) for fact in facts for version in arrivals):
+    if any(_resembles(fact, version) for fact in unstored.own for version in arrivals):
         return True
-    if vectors is None or not arrivals:
+    ours = [unstored.vectors[fact] for fact in unstored.own if fact in unstored.vectors]
+    if not ours or not arrivals:
         return False
     theirs = index.embed(state, [version.content for version in arrivals[-_MOST_ARRIVALS:]])
-    return bool((vectors @ theirs.T).max() >= _LEAST_SIMILARITY)
+    return bool((np.array(ours) @ theirs.T).max() >= _LEAST_SIMILARITY)
 
 
 def _resembles(fact: Grounded, version: Version) -> bool:
@@ -102,105 +106,97 @@ def _resembles(fact: Grounded, version: Version) -> bool:
     return same_topic or 2 * len(new & old) >= max(1, min(len(new), len(old)))
 
 
-def _interleaved(*rankings: list[int]) -> list[int]:
-    merged = (version_id for row in zip_longest(*rankings) for version_id in row if version_id)
-    return list(dict.fromkeys(merged))[:_PER_FACT]
+class _Held:
+    """The stored facts that are in force now, or were when the window was said."""
+
+    def __init__(
+        self,
+        cache: PassageCache,
+        index: VectorIndex,
+        facts: Sequence[Grounded],
+        vectors: Mapping[Grounded, Floats],
+        leaving: Collection[int],
+    ) -> None:
+        self._cache, self._vectors = cache, vectors
+        moment = min((fact.turn.plausible_time for fact in facts), default=now())
+        self._allowed: Mask = (
+            (cache.type == Type.FACT) & (cache.stored_status == 0) & (cache.valid_to > moment)
+        )
+        self._allowed[self._allowed] = ~np.isin(cache.owner_id[self._allowed], list(leaving))
+        seqs = np.flatnonzero(self._allowed[: cache.tx.namespace.embedded_count])
+        self._embedded, self._owners = seqs, cache.owner_id[seqs]
+        self._nearest = np.zeros(0, np.int64)
+        if queries := [vectors[fact] for fact in facts if fact in vectors]:
+            with suppress(StorageError):
+                self._nearest = index.nearest(cache, np.array(queries), self._allowed, _PER_FACT)
+        listing = Listing(order="newest", limit=_MOST_LINKED)
+        self._open = (
+            [action.id for action in selections.actions(cache.tx, PageFilter(), listing, "open")]
+            if facts
+            else []
+        )
+
+    def candidates_for(self, fact: Grounded) -> list[int]:
+        if not self._allowed.any():
+            return []
+        by_words = self._by_words(fact)
+        if fact in self._vectors and not fact.proposed.lifted:
+            alike = self._ranked(fact, by_words, _LEAST_WITH_A_LINK)
+            by_words = [id_ for id_ in by_words if id_ in alike or id_ not in self._owners]
+        by_meaning = self._ranked(fact, self._cache.owner_id[self._nearest].tolist(), _LEAST_SIMILARITY)
+        merged = (
+            id_
+            for row in zip_longest(_by_topic(self._cache.tx, fact), by_meaning, by_words)
+            for id_ in row
+            if id_
+        )
+        found = list(dict.fromkeys(merged))[:_PER_FACT]
+        for linked in (self._by_subject(fact), self._open):
+            found += self._ranked(fact, linked, _LEAST_WITH_A_LINK)[:_NEAREST_LINKED]
+        return found + (self._said_just_before(fact) if fact.proposed.refers_back else [])
+
+    def _ranked(self, fact: Grounded, version_ids: Sequence[int], least: float) -> list[int]:
+        seqs = self._embedded[np.isin(self._owners, version_ids)]
+        if fact not in self._vectors or not len(seqs):
+            return []
+        try:
+            cosines = self._cache.similarities(seqs, self._vectors[fact][None])[:, 0]
+        except StorageError:
+            return []
+        return [int(self._cache.owner_id[seqs[at]]) for at in np.argsort(-cosines) if cosines[at] >= least]
+
+    def _by_words(self, fact: Grounded) -> list[int]:
+        words = set(terms(f"{fact.proposed.text} {fact.proposed.topic} {fact.proposed.context}")) - {"user"}
+        scores = bm25.match(self._cache, [{word: 1.0} for word in sorted(words)[:200]]).passage
+        matching = np.flatnonzero(self._allowed & (scores > 0))
+        top = matching[best(scores[matching], _PER_FACT)]
+        return [int(owner) for owner in self._cache.owner_id[top[np.argsort(-scores[top])]]]
+
+    def _by_subject(self, fact: Grounded) -> list[int]:
+        tx = self._cache.tx
+        chief = linking.known_ids(tx, map(Mention.of, fact.proposed.about[:2]))
+        return [
+            version_id
+            for entity_id in chief
+            for version_id in entities.facts_about(tx, entity_id, _MOST_LINKED)
+        ]
+
+    def _said_just_before(self, fact: Grounded) -> list[int]:
+        said_at = self._cache.said_at
+        earlier = np.flatnonzero(self._allowed & (said_at <= fact.turn.plausible_time))
+        return [
+            int(owner)
+            for owner in self._cache.owner_id[earlier[np.argsort(said_at[earlier], kind="stable")[-3:]]]
+        ]
 
 
 def _by_topic(tx: Tx, fact: Grounded) -> list[int]:
     chain = (
         [] if fact.proposed.lifted else pages.history(tx, slug_for(fact.proposed.kind, fact.proposed.topic))
     )
-    return [version.id for version in chain if version.status == "current" and version.type == "fact"]
-
-
-def _by_words(cache: PassageCache, fact: Grounded, allowed: Mask) -> list[int]:
-    if not allowed.any():
-        return []
-    words = set(terms(f"{fact.proposed.text} {fact.proposed.topic} {fact.proposed.context}")) - {"user"}
-    scores = bm25.match(cache, [{word: 1.0} for word in sorted(words)[:200]]).passage
-    matching = np.flatnonzero(allowed & (scores > 0))
-    top = matching[best(scores[matching], _PER_FACT)]
-    return [int(owner) for owner in cache.owner_id[top[np.argsort(-scores[top])]]]
-
-
-def _by_meaning(cache: PassageCache, index: VectorIndex, vectors: Floats, allowed: Mask) -> list[list[int]]:
-    try:
-        seqs = index.nearest(cache, vectors, allowed, _PER_FACT)
-        similarities = cache.similarities(seqs, vectors).T
-    except StorageError:
-        return []
+    said_at = fact.turn.plausible_time
     return [
-        [int(cache.owner_id[seqs[at]]) for at in np.argsort(-row)[:_PER_FACT] if row[at] >= _LEAST_SIMILARITY]
-        for row in similarities
+        version.id
+        for version in reversed(chain)
+        if version.status_at(said_at) == "current" and version.type == "fact"
     ]
-
-
-def _said_just_before(cache: PassageCache, fact: Grounded, allowed: Mask) -> list[int]:
-    earlier = np.flatnonzero(allowed & (cache.valid_from <= fact.turn.said_at))
-    return [
-        int(owner)
-        for owner in cache.owner_id[earlier[np.argsort(cache.valid_from[earlier], kind="stable")[-3:]]]
-    ]
-
-
-def _from_window(facts: Sequence[Grounded], vectors: Floats | None, place: int) -> list[int]:
-    """Earlier facts of the same window that are alike. Those of one turn were said together, and stand together."""
-    fact = facts[place]
-    words = set(terms(fact.proposed.text)) - {"user"}
-    likeness = {}
-    for earlier in range(max(0, place - 200), place):
-        other = facts[earlier]
-        if other.proposed.topic.casefold() == fact.proposed.topic.casefold():
-            likeness[earlier] = 2.0
-        elif fact.proposed.refers_back and earlier >= place - 2:
-            likeness[earlier] = 1.0
-        elif other.turn.id == fact.turn.id:
-            continue
-        elif vectors is not None:
-            likeness[earlier] = float(vectors[earlier] @ vectors[place])
-        else:
-            likeness[earlier] = len(words & set(terms(other.proposed.text))) / max(1, len(words))
-    alike = [earlier for earlier, score in likeness.items() if score >= _LEAST_SIMILARITY]
-    return sorted(sorted(alike, key=lambda earlier: (-likeness[earlier], -earlier))[:_FROM_WINDOW])
-
-
-def _new_statement(number: int, fact: Grounded) -> Statement:
-    turn = fact.turn
-    return Statement(
-        number,
-        fact.proposed.text,
-        turn.speaker,
-        from_micros(turn.said_at),
-        turn.session_id,
-        turn.id,
-        turn.content,
-    )
-
-
-def _known_statements(tx: Tx, known: Sequence[Version]) -> list[Statement]:
-    last_cited = {
-        cite.version_id: cite.turn_id for cite in pages.cites_of(tx, [v.id for v in known]) if cite.turn_id
-    }
-    cited = turns.turns_by_id(tx, set(last_cited.values()))
-    statements = []
-    for number, version in enumerate(known, 1):
-        turn = cited.get(last_cited.get(version.id, 0), turns.StoredTurn())
-        chain = pages.history(tx, version.slug) if version.number > 1 else []
-        previous = [other.content for other in reversed(chain) if other.status == "superseded"][
-            :_PREVIOUS_SHOWN
-        ]
-        said_at = from_micros(version.valid_from)
-        statements.append(
-            Statement(
-                number,
-                version.content,
-                turn.speaker,
-                said_at,
-                turn.session_id,
-                turn.id,
-                turn.content,
-                previous,
-            )
-        )
-    return statements

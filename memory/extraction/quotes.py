@@ -1,104 +1,195 @@
 """Checks each proposed fact against the turns that it cites."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from erstwhile.core import limits
-from erstwhile.core.text import ERASED, storable
-from erstwhile.extractors.protocol import Evidence, ProposedFact
+from erstwhile.core.text import ERASED, shorten, storable
+from erstwhile.core.times import now
+from erstwhile.entities import names
+from erstwhile.entities.names import Mention
+from erstwhile.extraction import trust
+from erstwhile.extractors.protocol import Evidence, ProposedFact, Window
 from erstwhile.index.indexing import is_spoken
-from erstwhile.language.quoting import find_quote
+from erstwhile.language.bearing import Doubt, Quoted, Surroundings, doubt_about
+from erstwhile.language.numbers import stated_numbers
+from erstwhile.language.quoting import find_span
 from erstwhile.language.terms import terms
+from erstwhile.store.page_tables import Cite, Rejection
 from erstwhile.store.turns import StoredTurn
 
 _LEAST_SUPPORT = 0.25
+_MOST_QUOTES = 12
 
 
 @dataclass(frozen=True)
-class Grounded:
-    """A fact, with each quote exactly as its turn has it, in the order of the turns."""
-
-    proposed: ProposedFact
-    quotes: Sequence[tuple[StoredTurn, str]]
+class Quote:
+    number: int
+    turn: StoredTurn
+    start: int
+    stop: int
 
     @property
-    def turn(self) -> StoredTurn:
-        """Where it was settled: the last turn quoted that is a person's."""
-        return max((turn for turn, _ in self.quotes), key=lambda turn: (turn.role == "user", turn.position))
+    def text(self) -> str:
+        return self.turn.content[self.start : self.stop]
+
+    def in_its_turn(self) -> Quoted:
+        turn = self.turn
+        return Quoted(turn.content, self.start, self.stop, turn.role, turn.speaker, turn.local_day)
+
+
+@dataclass(frozen=True, eq=False)
+class Grounded:
+    """A fact that passed, with its quotes in the order said, and the turn that asserted or accepted it."""
+
+    proposed: ProposedFact
+    quotes: Sequence[Quote]
+    turn: StoredTurn
+
+    def cites(self) -> list[Cite]:
+        return [
+            Cite(
+                quote=quote.text,
+                said_at=quote.turn.ordered_at,
+                turn_id=quote.turn.id,
+                start=quote.start,
+                asserts=quote.turn.id == self.turn.id,
+            )
+            for quote in self.quotes
+        ]
 
 
 def support(text: str, *sources: str) -> float:
     """The share of a text's words that its sources have. A weak model can hang an invention on a real quote."""
+    return _share(text, _stems(*sources))
+
+
+def _stems(*sources: str) -> set[str]:
+    return {term[:4] for source in sources for term in terms(source)}
+
+
+def _share(text: str, stems: set[str]) -> float:
     claimed = set(terms(text)) - {"user"}
-    available = {term[:4] for source in sources for term in terms(source)}
-    return sum(term[:4] in available for term in claimed) / max(1, len(claimed))
+    return sum(term[:4] in stems for term in claimed) / max(1, len(claimed))
 
 
-def numbers_in(text: str) -> set[str]:
-    return {number.replace(",", "").lstrip("0") for number in re.findall(r"\d+(?:[.,]\d+)*", text)}
+def tidy(text: str | None, *, masks: bool, most: int = limits.FACT_CHARS) -> str:
+    return shorten(storable("The reply", (text or "")[:most], most, mask=masks), most)
 
 
-def _is_supported(text: str, cited: list[str], everything: list[str]) -> bool:
-    """Earlier turns may supply a fact's subject, but the cited ones must supply something."""
-    return (
-        support(text, *cited) > 0
-        and max(support(each, *everything) for each in (text, re.sub(r"\d", "", text))) >= _LEAST_SUPPORT
-    )
+class QuoteCheck:
+    """For one window. No extractor and no instructions can switch any of this off."""
 
+    def __init__(self, turns: Sequence[StoredTurn], window: Window, extractor: str, *, masks: bool) -> None:
+        self._numbered = {number: turn for number, turn in enumerate(turns, 1) if is_spoken(turn)}
+        self._first_new = window.turns[0].number if window.turns else len(turns) + 1
+        self._extractor, self._masks = extractor, masks
+        self._known = [f"{name.partition('/')[2]}. {fact}" for name, fact in window.subjects.items()]
+        said = [f"{turn.speaker or ''} {turn.content}" for turn in self._numbered.values()]
+        self._stems = _stems(*said, *self._known)
+        self._said = " ".join([*said, *self._known])
 
-def _checked_rationale(rationale: str | None, everything: list[str]) -> str | None:
-    text = _tidy(rationale or "")
-    is_borne_out = support(text, *everything) >= _LEAST_SUPPORT and numbers_in(text) <= numbers_in(
-        " ".join(everything)
-    )
-    return text if is_borne_out else None
+    def sort(self, proposed: Sequence[ProposedFact]) -> tuple[list[Grounded], list[Rejection]]:
+        """The facts that pass, in the order said, and those that don't."""
+        results = [self._check(fact) for fact in proposed] if self._numbered else []
+        places = {turn.id: number for number, turn in self._numbered.items()}
+        passed = [result for result in results if isinstance(result, Grounded)]
+        failed = [result for result in results if isinstance(result, Rejection)]
+        return sorted(passed, key=lambda fact: places[fact.turn.id]), failed
 
+    def _check(self, fact: ProposedFact) -> Grounded | Rejection:
+        text = self._tidy(fact.text)
+        found = (quote for item in fact.evidence[:_MOST_QUOTES] if (quote := self._locate(item)))
+        quotes = [quote for _, quote in sorted({(q.number, q.start, q.stop): q for q in found}.items())]
+        if doubt := self._doubt(fact, text, quotes):
+            return self._rejection(fact, text, quotes, doubt)
+        basis, asserting = trust.credit(fact, [(q.turn, support(text, q.text)) for q in quotes])
+        said = " ".join(quote.turn.content for quote in quotes)
+        checked = replace(
+            fact,
+            text=text,
+            kind="fact" if basis == "reported" else fact.kind,
+            topic=self._tidy(fact.topic),
+            evidence=[Evidence(quote.number, quote.text) for quote in quotes],
+            rationale=fact.rationale if fact.lifted else self._if_borne_out(fact.rationale, self._said),
+            previously=self._if_borne_out(fact.previously, said),
+            about=[name for given in fact.about[: limits.SUBJECTS] if (name := self._if_named(given))],
+            owner=self._if_named(fact.owner or ""),
+            context=self._tidy(fact.context),
+            basis=basis,
+        )
+        return Grounded(checked, quotes, asserting)
 
-def ground(
-    proposed: Sequence[ProposedFact], turns: Sequence[StoredTurn], first_new: int
-) -> tuple[list[Grounded], Counter[str]]:
-    """The facts that pass, in the order said, and how many failed for each reason."""
-    numbered = {number: turn for number, turn in enumerate(turns, 1) if is_spoken(turn)}
-    everything = [f"{turn.speaker or ''} {turn.content}" for turn in numbered.values()]
-    grounded: list[Grounded] = []
-    rejected: Counter[str] = Counter()
-    for fact in proposed:
-        located = sorted({found for item in fact.evidence if (found := _locate(item, numbered))})
-        text = _tidy(fact.text)
+    def _doubt(self, fact: ProposedFact, text: str, quotes: Sequence[Quote]) -> Doubt | None:
         if not terms(text) or len(fact.text) > limits.FACT_CHARS:
-            rejected["empty or too long"] += 1
-        elif not located:
-            rejected["quote not found"] += 1
-        elif ERASED in text or any(ERASED in quote for _, quote in located):
-            rejected["quotes erased text"] += 1
-        elif all(numbered[number].role != "user" for number, _ in located):
-            rejected["only the assistant said it"] += 1
-        elif located[-1][0] <= first_new:
-            rejected["quotes only earlier turns"] += 1
-        elif not fact.lifted and not _is_supported(
-            text, [numbered[n].content for n, _ in located], everything
+            return Doubt("empty or too long", "")
+        if not quotes:
+            return Doubt("quote not found", "")
+        if ERASED in text or any(ERASED in quote.text for quote in quotes):
+            return Doubt("quotes erased text", "")
+        if all(quote.turn.role != "user" for quote in quotes) and not trust.may_be_reported(fact):
+            return Doubt("only the assistant said it", "")
+        if quotes[-1].number < self._first_new:
+            return Doubt("quotes only earlier turns", "")
+        if fact.lifted and any(text in " ".join(quote.turn.content.split()) for quote in quotes):
+            return None
+        # Other turns may supply a fact's subject, but the cited ones must supply something.
+        is_rooted = support(text, *(quote.turn.content for quote in quotes)) > 0
+        share = max(_share(each, self._stems) for each in (text, re.sub(r"\d", "", text)))
+        if not is_rooted or share < _LEAST_SUPPORT:
+            return Doubt("not supported by the conversation", "")
+        sessions = {quote.turn.session_id for quote in quotes}
+        beside = [
+            (turn.speaker, turn.content) for turn in self._numbered.values() if turn.session_id in sessions
+        ]
+        return doubt_about(text, [quote.in_its_turn() for quote in quotes], Surroundings(beside, self._known))
+
+    def _rejection(self, fact: ProposedFact, text: str, quotes: Sequence[Quote], doubt: Doubt) -> Rejection:
+        given = fact.evidence[0] if fact.evidence else Evidence(0, "")
+        turn = (
+            quotes[-1].turn if quotes else self._numbered.get(given.turn, self._numbered[max(self._numbered)])
+        )
+        return Rejection(
+            turn_id=turn.id,
+            text=text,
+            quote=quotes[-1].text if quotes else self._tidy(given.quote),
+            reason=doubt.reason,
+            detail=doubt.detail or None,
+            extractor=self._extractor,
+            rejected_at=now(),
+        )
+
+    def _locate(self, evidence: Evidence) -> Quote | None:
+        """Models miscount turns, so a quote found in another turn is cited from there."""
+        most = limits.FACT_CHARS + 1
+        quote = storable("The quote", evidence.quote[:most], most, mask=False)
+
+        def unlikeliness(number: int) -> tuple[bool, bool, int]:
+            return number != evidence.turn, self._numbered[number].role != "user", abs(number - evidence.turn)
+
+        for number in sorted(self._numbered, key=unlikeliness):
+            if span := find_span(quote, self._numbered[number].content):
+                return Quote(number, self._numbered[number], *span)
+        return None
+
+    def _if_borne_out(self, words: str | None, said: str) -> str | None:
+        text = self._tidy(words)
+        is_supported = bool(text) and _share(text, self._stems) >= _LEAST_SUPPORT
+        numbers = stated_numbers(text)
+        return text if is_supported and (not numbers or numbers <= stated_numbers(said)) else None
+
+    def _if_named(self, given: str) -> str | None:
+        """A subject, with the aliases that somebody used. A person or company that nobody named is left out."""
+        mention = Mention.of(self._tidy(given))
+        needed = 1 if mention.wing == names.PEOPLE else 0.5
+        is_named = _share(mention.name, self._stems) >= needed or f" {mention.name}" in f" {self._said}"
+        if not names.folded(mention.name) or not (
+            is_named or mention.name == names.USER or mention.wing == names.TOPICS
         ):
-            rejected["not supported by the conversation"] += 1
-        else:
-            evidence = [Evidence(number, quote) for number, quote in located]
-            rationale = fact.rationale if fact.lifted else _checked_rationale(fact.rationale, everything)
-            checked = replace(
-                fact, text=text, topic=_tidy(fact.topic), rationale=rationale, evidence=evidence
-            )
-            grounded.append(Grounded(checked, [(numbered[number], quote) for number, quote in located]))
-    return sorted(grounded, key=lambda fact: fact.turn.position), rejected
+            return None
+        aliases = [alias for alias in mention.aliases if alias.casefold() in self._said.casefold()]
+        return str(replace(mention, aliases=tuple(aliases)))
 
-
-def _tidy(text: str) -> str:
-    return " ".join(storable("The fact", text[: limits.FACT_CHARS], limits.FACT_CHARS).split())
-
-
-def _locate(evidence: Evidence, numbered: dict[int, StoredTurn]) -> tuple[int, str] | None:
-    """Models miscount turns, so a quote found in another turn is cited from there."""
-    quote = storable("The quote", evidence.quote[: limits.FACT_CHARS + 1], limits.FACT_CHARS + 1)
-    for number in sorted(numbered, key=lambda n: (n != evidence.turn, numbered[n].role != "user", -n)):
-        if found := find_quote(quote, numbered[number].content):
-            return number, found
-    return None
+    def _tidy(self, text: str | None) -> str:
+        return tidy(text, masks=self._masks)

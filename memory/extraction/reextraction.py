@@ -1,65 +1,134 @@
-"""Recognises facts that were already made from the same words, when turns are extracted again."""
+"""Works out what becomes of the facts already made from a window's turns, when it is extracted again."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from erstwhile.extraction.quotes import Grounded
-from erstwhile.history.version_chains import MANUAL
+from erstwhile.history.claims import BUILTIN, MANUAL, fact_digest
 from erstwhile.language.terms import terms
-from erstwhile.store import pages
+from erstwhile.store import jobs, pages
 from erstwhile.store.database import Tx
-from erstwhile.store.pages import Version
+from erstwhile.store.page_tables import Cite
+from erstwhile.store.pages import SET_ASIDE, Version
+from erstwhile.store.turns import StoredTurn
 
 _LEAST_LIKENESS = 0.34
 
 
-def pair_with_earlier_versions(
-    tx: Tx, facts: Sequence[Grounded]
-) -> tuple[list[Grounded], list[Version | None], int]:
-    """The facts to go on with, each one's earlier self, and how many were left because they are settled.
+@dataclass(frozen=True)
+class Revision:
+    """A fact in none of these is new. The built-in extractor's work is provisional: a model's replaces it."""
 
-    Settled means that the earlier fact has been corrected, retracted, replaced or entered by hand.
-    """
-    cites = pages.cites_in(tx, {fact.turn.id for fact in facts})
+    settled: list[Grounded] = field(default_factory=list)  # A person has had the last word on these.
+    confirmed: dict[Grounded, Version] = field(default_factory=dict)  # These only add to what is known.
+    reworded: dict[Grounded, Version] = field(default_factory=dict)
+    discarded: list[Version] = field(default_factory=list)
+    hidden: dict[int, list[int]] = field(
+        default_factory=dict
+    )  # By turn, what its provisional facts replaced.
+
+    @property
+    def leaving(self) -> set[int]:
+        return {version.id for version in (*self.reworded.values(), *self.discarded)}
+
+
+def plan_revision(
+    tx: Tx, facts: Sequence[Grounded], window: Sequence[StoredTurn], extractor: str
+) -> Revision:
+    revision, turn_ids = Revision(), {turn.id for turn in window}
+    cites = pages.cites_in(tx, turn_ids | {fact.turn.id for fact in facts})
     versions = pages.versions_by_id(tx, {cite.version_id for cite in cites})
-    pairs = sorted(
-        (
-            (_likeness(fact, versions[cite.version_id], cite.quote), place, cite.version_id)
-            for place, fact in enumerate(facts)
-            for cite in cites
-            if versions[cite.version_id].ending != "relocated"
-            for turn, quote in fact.quotes
-            if turn.id == cite.turn_id and _overlap(turn.content, quote, cite.quote)
-        ),
-        reverse=True,
-    )
-    earlier_versions: dict[int, Version] = {}
-    for likeness, place, version_id in pairs:
-        version = versions[version_id]
-        is_taken = version in earlier_versions.values() or likeness < _LEAST_LIKENESS
-        if place not in earlier_versions and (_is_settled(version) or not is_taken):
-            earlier_versions[place] = version
-    kept = [
-        place
-        for place in range(len(facts))
-        if place not in earlier_versions or not _is_settled(earlier_versions[place])
+    cites = [cite for cite in cites if versions[cite.version_id].ending not in SET_ASIDE]
+    by_hand = {cite.version_id for cite in cites if _was_edited(tx, versions[cite.version_id])}
+    provisional = {
+        cite.version_id: versions[cite.version_id]
+        for cite in cites
+        if cite.turn_id in turn_ids
+        and cite.version_id not in by_hand
+        and versions[cite.version_id].extractor == BUILTIN != extractor
+    }
+    for fact, version in _pairs(facts, cites, versions, by_hand).items():
+        is_another = version.extractor != extractor != BUILTIN and version.status == "current"
+        if version.id in by_hand and version.status != "current":
+            revision.settled.append(fact)
+        elif version.id in provisional or (
+            is_another
+            and version.id not in by_hand
+            and fact_digest(version.content) != fact_digest(fact.proposed.text)
+        ):
+            revision.reworded[fact] = version
+        else:
+            revision.confirmed[fact] = version
+    heirs = revision.leaving
+    for version in reversed(provisional.values()):
+        sources = {cite.turn_id for cite in pages.cites_of(tx, [version.id])}
+        if version.id not in heirs and all(turn and jobs.is_queued(tx, turn) for turn in sources):
+            revision.discarded.append(version)
+    for cite in (cite for cite in cites if cite.version_id in provisional):
+        replaced = [
+            earlier.id
+            for earlier in pages.predecessors(tx, [cite.version_id])
+            if earlier.ending not in SET_ASIDE
+        ]
+        revision.hidden.setdefault(cite.turn_id or 0, []).extend(replaced)
+    return revision
+
+
+def is_awaiting_revision(tx: Tx, version: Version, extractor: str) -> bool:
+    """A provisional fact that is about to be read again may go, so nothing is hung on it."""
+    if not version.extractor == BUILTIN != extractor:
+        return False
+    is_queued = any(jobs.is_queued(tx, cite.turn_id or 0) for cite in pages.cites_of(tx, [version.id]))
+    return is_queued and not _was_edited(tx, version)
+
+
+def _was_edited(tx: Tx, version: Version) -> bool:
+    if version.extractor == MANUAL or version.details.get("by_hand") or version.ending == "withdrawn":
+        return True
+    chain = pages.history(tx, version.slug)
+    was_corrected = any(other.id == version.successor_id and other.extractor == MANUAL for other in chain)
+    moved = [
+        other.successor_id or 0
+        for other in chain
+        if other.ending == "relocated" and other.number > version.number
     ]
-    return (
-        [facts[place] for place in kept],
-        [earlier_versions.get(place) for place in kept],
-        len(facts) - len(kept),
+    was_restored = any(
+        each.extractor == version.extractor and each.slug != version.slug
+        for each in pages.versions_by_id(tx, moved).values()
     )
+    return was_corrected or was_restored
 
 
-def _is_settled(version: Version) -> bool:
-    return version.status != "current" or version.extractor == MANUAL
-
-
-def _overlap(content: str, one: str, other: str) -> bool:
-    first, second = content.find(one), content.find(other)
-    return first < second + len(other) and second < first + len(one)
+def _pairs(
+    facts: Sequence[Grounded], cites: Sequence[Cite], versions: dict[int, Version], by_hand: set[int]
+) -> dict[Grounded, Version]:
+    """Each fact's earlier self. Whatever a person withdrew matches any fact from the same words."""
+    by_turn: dict[int | None, list[Cite]] = {}
+    for cite in cites:
+        by_turn.setdefault(cite.turn_id, []).append(cite)
+    scored = [
+        (_likeness(fact, versions[cite.version_id], cite.quote), place, cite.version_id)
+        for place, fact in enumerate(facts)
+        for quote in fact.quotes
+        for cite in by_turn.get(quote.turn.id, ())
+        if quote.turn.id == fact.turn.id
+        and (span := cite.span_in(quote.turn.content))
+        and max(span.start, quote.start) < min(span.stop, quote.stop)
+    ]
+    paired: dict[Grounded, Version] = {}
+    taken = set()
+    for likeness, place, version_id in sorted(scored, reverse=True):
+        is_withdrawn = version_id in by_hand and versions[version_id].status != "current"
+        if facts[place] not in paired and (
+            is_withdrawn or (version_id not in taken and likeness >= _LEAST_LIKENESS)
+        ):
+            paired[facts[place]] = versions[version_id]
+            taken.add(version_id)
+    return paired
 
 
 def _likeness(fact: Grounded, version: Version, quote: str) -> float:
     new, old = set(terms(fact.proposed.text)), set(terms(version.content))
-    same_quote = any(quote == own for _, own in fact.quotes)
-    return len(new & old) / max(1, min(len(new), len(old))) + _LEAST_LIKENESS * same_quote
+    same_quote = any(quote == own.text for own in fact.quotes)
+    is_equal = 0.1 * (new == old)
+    return len(new & old) / max(1, min(len(new), len(old))) + _LEAST_LIKENESS * same_quote + is_equal

@@ -4,28 +4,30 @@ import logging
 import threading
 from collections import Counter
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from erstwhile.core.errors import ErstwhileError, ModelError, StorageError
 from erstwhile.core.models.processing import OnProgress, ProcessReport, Progress
 from erstwhile.core.scope import Scope
-from erstwhile.extraction.applying import WindowResult
+from erstwhile.extraction import tasks
 from erstwhile.extraction.leases import Leases
-from erstwhile.extraction.pipeline import Pipeline, Task
+from erstwhile.extraction.pipeline import OpenWindow, Pipeline
 from erstwhile.llm.errors import StoppedError, UnavailableError
 from erstwhile.llm.meter import Meter
 from erstwhile.store import jobs
 from erstwhile.store.jobs import Wanted
+from erstwhile.store.spending import spent_budget
 
 _OUTAGE_AFTER = 3
+_NOT_THE_WINDOWS_FAULT = (UnavailableError, StoppedError, StorageError)
 _log = logging.getLogger("erstwhile")
 
 
 @dataclass(frozen=True)
 class _Finished:
-    task: Task
+    window: OpenWindow
     meter: Meter
-    outcome: WindowResult | None = None
+    counts: Counter[str] | None = None
     error: Exception | None = None
 
 
@@ -44,11 +46,13 @@ class Run:
         on_progress: OnProgress | None,
         stop: threading.Event | None,
     ) -> None:
-        self._pipeline, self._wanted, self._stop = pipeline, wanted, stop or threading.Event()
+        self._pipeline, self._stop = pipeline, stop or threading.Event()
+        self._wanted = replace(wanted, spends_tokens=pipeline.extractor.uses_network)
         self._owns_stop = stop is None
         self._concurrency = concurrency if pipeline.extractor.uses_network else 1
         self._on_progress = on_progress or (lambda progress: None)
         self._counts: Counter[str] = Counter()
+        self._cost = 0.0
         self._errors: list[str] = []
         self._touched: set[Scope] = set()
         self._provider_failures = 0
@@ -58,12 +62,13 @@ class Run:
     def everything(self) -> ProcessReport:
         self._embed()
         self._extract()
+        self._tell_of_spent_budgets()
         return self.index_only()
 
     def index_only(self) -> ProcessReport:
         self._embed()
         self._publish()
-        return ProcessReport(**self._counts, errors=list(dict.fromkeys(self._errors)))
+        return ProcessReport(**self._counts, cost=self._cost, errors=list(dict.fromkeys(self._errors)))
 
     def _embed(self) -> None:
         states = self._pipeline.database.namespace_states(self._wanted.scope)
@@ -101,9 +106,10 @@ class Run:
     def _extract(self) -> None:
         if not (total := self._remaining_turns()):
             return
-        running: set[Future[_Finished]] = set()
-        last_of: dict[Scope, Future[_Finished]] = {}
-        with Leases(self._pipeline.database) as leases, ThreadPoolExecutor(self._concurrency) as pool:
+        pipeline = self._pipeline
+        packing = self._wanted if pipeline.extractor.uses_network else None
+        running: dict[Future[list[_Finished]], OpenWindow] = {}
+        with Leases(pipeline.database) as leases, ThreadPoolExecutor(self._concurrency) as pool:
             try:
                 leases.free_abandoned()
                 while True:
@@ -115,19 +121,31 @@ class Run:
                         and self._may_go_on()
                         and (job := leases.take(self._wanted))
                     ):
-                        last_of[job.scope] = pool.submit(
-                            self._work, self._pipeline.prepare(job), last_of.get(job.scope)
+                        window = OpenWindow(
+                            tasks.prepare(pipeline.database, job, pipeline.window_tokens, packing)
                         )
-                        running.add(last_of[job.scope])
+                        before = [other for other in running.values() if other.task.scope == job.scope]
+                        running[pool.submit(self._work, window, before)] = window
                     if not running and not self._wait_for_others(leases):
                         return
-                    finished, running = wait(running, 1, FIRST_COMPLETED)
-                    for future in finished:
-                        self._record(future.result(), leases)
+                    for future in wait(running, 1, FIRST_COMPLETED).done:
+                        outcomes = future.result()
+                        for finished in outcomes:
+                            self._record(finished)
+                        leases.done(
+                            running.pop(future).task.jobs[0],
+                            release=any(each.counts is None for each in outcomes),
+                        )
             except BaseException:
                 if self._owns_stop:  # Calls off the other windows, but not a background worker.
                     self._stop.set()
                 raise
+
+    def _tell_of_spent_budgets(self) -> None:
+        if self._wanted.spends_tokens:
+            with self._pipeline.database.transaction() as connection:
+                waiting = jobs.waiting_for_budget(connection, self._wanted.scope)
+            self._errors += [spent_budget(Scope(name)) for name in waiting]
 
     def _may_go_on(self) -> bool:
         return not self._stop.is_set() and self._provider_failures < _OUTAGE_AFTER
@@ -144,22 +162,40 @@ class Run:
         self._stop.wait(0.1)
         return self._idle_looks < 5
 
-    def _work(self, task: Task, previous: Future[_Finished] | None) -> _Finished:
-        meter = Meter(self._stop)
+    def _work(self, window: OpenWindow, before: list[OpenWindow]) -> list[_Finished]:
         try:
-            grounded, rejected = self._pipeline.extract(task, meter)
-            if previous:  # Extraction overlaps, but a namespace's facts are related in order.
-                wait([previous])
-            return _Finished(task, meter, self._pipeline.store(task, grounded, rejected, meter))
-        except Exception as error:  # Whatever one window does, the others must go on.
-            return _Finished(task, meter, error=error)
+            finished = self._attempt(window, before, Meter(self._stop))
+            is_own_fault = finished.error and not isinstance(finished.error, _NOT_THE_WINDOWS_FAULT)
+            if not is_own_fault or len(window.task.jobs) == 1:
+                return [finished]
+            # One session must not sink those that were packed with it.
+            window.facts = []
+            window.is_read.set()
+            first, *others = map(OpenWindow, window.task.unpacked())
+            return [
+                self._attempt(first, before, finished.meter),
+                *(self._attempt(other, before, Meter(self._stop)) for other in others),
+            ]
+        finally:
+            window.is_read.set()
+            window.is_over.set()
 
-    def _record(self, finished: _Finished, leases: Leases) -> None:
-        job, error = finished.task.job, finished.error
+    def _attempt(self, window: OpenWindow, before: list[OpenWindow], meter: Meter) -> _Finished:
+        try:
+            self._pipeline.extract(window, before, meter)
+            window.is_read.set()
+            return _Finished(window, meter, self._pipeline.store(window, before, meter))
+        except Exception as error:  # Whatever one window does, the others must go on.
+            return _Finished(window, meter, error=error)
+
+    def _record(self, finished: _Finished) -> None:
+        task, error = finished.window.task, finished.error
         self._counts.update(calls=finished.meter.calls, tokens=finished.meter.tokens)
-        if finished.outcome:
-            self._counts.update(finished.outcome.counts, rejected=finished.outcome.rejected.total())
-            self._touched.add(job.scope)
+        self._cost += finished.meter.cost
+        if finished.counts:
+            self._counts.update(finished.counts)
+            self._errors += [message for _, message in finished.window.refused]
+            self._touched.add(task.scope)
             self._provider_failures = 0
         elif isinstance(error, StorageError):
             raise error  # Not the window's fault, so it doesn't count against it.
@@ -167,10 +203,12 @@ class Run:
             message = (
                 str(error) if isinstance(error, ErstwhileError) else f"Unexpected {type(error).__name__}."
             )
-            self._pipeline.fail(job, message, getattr(error, "retry_after", 0), finished.meter)
-            self._provider_failures += isinstance(error, UnavailableError)
-            self._counts["failed"] += 1
+            is_outage = isinstance(error, UnavailableError)
+            self._pipeline.fail(
+                task, message, getattr(error, "retry_after", 0), finished.meter, is_outage=is_outage
+            )
+            self._provider_failures += is_outage
+            self._counts["failed"] += len(task.jobs)
             self._errors.append(message)
             _log.info("Extraction failed and stays queued: %s", message)
-        self._turns_done += job.stop - job.start
-        leases.done(job, release=not finished.outcome)
+        self._turns_done += len(task.new_turns)

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from erstwhile.core.settings import SettingArguments
+from erstwhile.extractors.protocol import Extractor
 from erstwhile.facade import Memory
 from erstwhile.facade.base import PathLike
 
@@ -32,12 +33,21 @@ class AsyncMemory:
         *,
         model: str | None = None,
         embedding_model: str | None = None,
+        extractor: Extractor | None = None,
+        auto_process: bool = False,
         **settings: Unpack[SettingArguments],
     ) -> None:
         self.memory = (
             home
             if isinstance(home, Memory)
-            else Memory(home, model=model, embedding_model=embedding_model, **settings)
+            else Memory(
+                home,
+                model=model,
+                embedding_model=embedding_model,
+                extractor=extractor,
+                auto_process=auto_process,
+                **settings,
+            )
         )
 
     async def __aenter__(self) -> Self:
@@ -89,3 +99,14 @@ class AsyncMemory:
     similar = _in_thread(Memory.similar)
     recent = _in_thread(Memory.recent)
     is_stuck = _in_thread(Memory.is_stuck)
+    entities = _in_thread(Memory.entities)
+    alias = _in_thread(Memory.alias)
+    merge = _in_thread(Memory.merge)
+    unmerge = _in_thread(Memory.unmerge)
+    actions = _in_thread(Memory.actions)
+    close_action = _in_thread(Memory.close_action)
+    changes = _in_thread(Memory.changes)
+    brief = _in_thread(Memory.brief)
+    recap = _in_thread(Memory.recap)
+    configure = _in_thread(Memory.configure)
+    rejected = _in_thread(Memory.rejected)

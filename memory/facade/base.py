@@ -1,9 +1,11 @@
 """Opening and closing a memory."""
 
 import os
+import threading
+from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from erstwhile.core.errors import InvalidInputError, StorageError
 from erstwhile.core.scope import Scope
@@ -12,23 +14,39 @@ from erstwhile.facade.services import Services
 from erstwhile.store import erasure
 from erstwhile.store.database import Tx
 
+if TYPE_CHECKING:
+    from erstwhile.extractors.protocol import Extractor
+
 PathLike = str | os.PathLike[str]
 
 
-class Base:
+class Base(ABC):
     def __init__(
         self,
         home: PathLike | None = None,
         *,
         model: str | None = None,
         embedding_model: str | None = None,
+        extractor: "Extractor | None" = None,
+        auto_process: bool = False,
         **settings: Unpack[SettingArguments],
     ) -> None:
         folder = find_home(home)
         chosen = load_settings(folder, {"model": model, "embedding_model": embedding_model, **settings})
-        self._services = Services(folder, chosen)
+        self._services = Services(folder, chosen, extractor)
         with suppress(StorageError):  # A read-only folder still opens, and doctor reports what is left.
+            self._finish_upgrades()
             self._finish_erasures()
+        self._closing = threading.Event()
+        self._worker: threading.Thread | None = None
+        if auto_process:
+            self._worker = threading.Thread(
+                target=self.work, args=(self._closing,), daemon=True, name="erstwhile"
+            )
+            self._worker.start()
+
+    @abstractmethod
+    def work(self, stop: threading.Event, *, namespace: str | None = None) -> None: ...
 
     def __enter__(self) -> Self:
         return self
@@ -38,6 +56,9 @@ class Base:
 
     def close(self) -> None:
         """Releases files and connections. Everything written is already durable."""
+        self._closing.set()
+        if self._worker:
+            self._worker.join()
         self._services.close()
 
     @property
@@ -54,6 +75,13 @@ class Base:
     def _writing(self, namespace: str | None) -> AbstractContextManager[Tx]:
         """If the change fails, a namespace that was made for it goes too."""
         return self._services.database.writing(Scope.of(namespace))
+
+    def _finish_upgrades(self) -> None:
+        for scope in self._services.database.awaiting_upgrade():
+            from erstwhile.upkeep.upgrade import finish_upgrade
+
+            with self._services.database.writing(scope, create=False) as tx:
+                finish_upgrade(tx)
 
     def _finish_erasures(self) -> None:
         with self._services.database.transaction() as connection:

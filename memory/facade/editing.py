@@ -1,7 +1,7 @@
 """Changing facts and notes by hand, and keeping folders of notes in sync."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from erstwhile.core.errors import NotFoundError
@@ -29,33 +29,60 @@ class Editing(Base):
         source: str | None = None,
         quote: str | None = None,
         session_id: str | None = None,
+        about: str | Sequence[str] | None = None,
+        valid_from: When | None = None,
+        valid_to: When | None = None,
+        occurred_at: When | None = None,
+        owner: str | None = None,
+        due: When | None = None,
     ) -> Page:
         """Stores a fact as given, with no model judging it. `supersedes` is the slug of the fact that it replaces.
 
         `source` says in words where it came from. A `quote` is looked for in `session_id`, or in recent turns.
+        `about=["people/Dana Whitfield"]` makes the entity if it is new. `owner` or `due` makes an action item.
+        """
+        from erstwhile.history.remembering import Remembering, remember
+
+        request = Remembering(
+            text,
+            kind,
+            slug,
+            supersedes,
+            timestamp,
+            source,
+            quote,
+            session_id,
+            about,
+            valid_from,
+            valid_to,
+            occurred_at,
+            owner,
+            due,
+        )
+        with self._writing(namespace) as tx:
+            return views.to_page(tx, remember(tx, request))
+
+    def correct(
+        self, slug: str, text: str, *, namespace: str | None = None, version: int | None = None
+    ) -> Page:
+        """Replaces a mistake. The old text is kept as retracted, and no `as_of` returns it.
+
+        With `version`, it raises ChangedError if that is no longer the current one.
         """
         from erstwhile.history import edits
 
-        request = edits.Remembering(text, kind, slug, supersedes, timestamp, source, quote, session_id)
         with self._writing(namespace) as tx:
-            return views.to_page(tx, edits.remember(tx, request))
+            return views.to_page(tx, edits.correct(tx, slug, text, version))
 
-    def correct(self, slug: str, text: str, *, namespace: str | None = None) -> Page:
-        """Replaces a mistake. The old text is kept as retracted, and no `as_of` returns it."""
+    def retract(self, slug: str, *, namespace: str | None = None, version: int | None = None) -> Page:
+        """Withdraws the current version as a mistake, unless `version` is given and is no longer that one."""
         from erstwhile.history import edits
 
         with self._writing(namespace) as tx:
-            return views.to_page(tx, edits.correct(tx, slug, text))
-
-    def retract(self, slug: str, *, namespace: str | None = None) -> Page:
-        """Withdraws the current version as a mistake, leaving the page with none."""
-        from erstwhile.history import edits
-
-        with self._writing(namespace) as tx:
-            return views.to_page(tx, edits.retract(tx, slug))
+            return views.to_page(tx, edits.retract(tx, slug, version))
 
     def restore(self, slug: str, version: int, *, namespace: str | None = None) -> Page:
-        """Makes an old fact current again. The newer one stays current, on a page of its own."""
+        """Makes an old fact current again. A newer value moves to a page of its own; a correction is undone."""
         from erstwhile.history import edits
         from erstwhile.notes.storing import restore_note
 

@@ -1,11 +1,13 @@
 """Turning captured conversations into facts."""
 
 import threading
+from types import EllipsisType
 
-from erstwhile.core.models.processing import OnProgress, ProcessReport
+from erstwhile.core.models.processing import NamespaceSettings, OnProgress, ProcessReport, RejectedFact
 from erstwhile.core.scope import Scope
 from erstwhile.core.times import now
-from erstwhile.facade.base import Base, one_or_all
+from erstwhile.facade.base import Base, check_paging, one_or_all
+from erstwhile.store import rejections
 from erstwhile.store.jobs import Wanted
 
 
@@ -42,6 +44,31 @@ class Processing(Base):
             return self._run(Wanted(now(), scope, only_due=True, with_set_aside=False), None, stop).errors
 
         repeat(step, stop)
+
+    def configure(
+        self,
+        *,
+        namespace: str | None = None,
+        instructions: str | EllipsisType | None = ...,
+        daily_tokens: int | EllipsisType | None = ...,
+    ) -> NamespaceSettings:
+        """Changes the namespace's own settings that are given, and returns them all. None clears one.
+
+        `instructions` tell the model what to record or leave out. They can't switch off a quote check.
+        """
+        from erstwhile.extraction.configuring import configure
+
+        is_change = instructions is not ... or daily_tokens is not ...
+        with self._writing(namespace) if is_change else self._reading(namespace) as tx:
+            return configure(tx, instructions, daily_tokens)
+
+    def rejected(
+        self, *, namespace: str | None = None, limit: int | None = None, offset: int = 0
+    ) -> list[RejectedFact]:
+        """The proposed facts that failed a check, newest first, each with the reason."""
+        check_paging(limit, offset)
+        with self._reading(namespace) as tx:
+            return rejections.shown(tx, rejections.newest_first(tx, limit, offset))
 
     def _run(
         self, wanted: Wanted, on_progress: OnProgress | None, stop: threading.Event | None = None

@@ -1,18 +1,18 @@
 """Finding and reading what memory holds."""
 
-from collections.abc import Sequence
-from typing import Literal, Unpack
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, Unpack
 
-from erstwhile.core.errors import NotFoundError
 from erstwhile.core.models.answers import Answer
 from erstwhile.core.models.base import Kind
 from erstwhile.core.models.conversations import Session, Turn
 from erstwhile.core.models.pages import Conflict, Hit, Page, Results
-from erstwhile.core.times import When, parse_time, to_micros
+from erstwhile.core.times import When, micros_of
 from erstwhile.facade.base import Base, check_paging
 from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments, SearchOptions, query_text
-from erstwhile.store import pages, turns, views
-from erstwhile.store.pages import Listing, PageFilter
+from erstwhile.store import turns, views
+from erstwhile.store.listing import IS_LISTED, Listing, list_versions
 
 
 class Recalling(Base):
@@ -66,20 +66,11 @@ class Recalling(Base):
         version: int | None = None,
         as_of: When | None = None,
     ) -> Page:
-        """A page's current version, or the one asked for. A page that was retracted is in `history` only."""
-        slug = query_text(slug, "slug")
+        """A page's version in force or asked for, or an entity's page. A retracted page is in `history` only."""
+        from erstwhile.entities.pages_by_slug import page_at
+
         with self._reading(namespace) as tx:
-            if version is not None:
-                return views.to_page(tx, views.numbered(tx, views.existing_history(tx, slug), version))
-            if as_of is not None:
-                return views.to_page(
-                    tx, views.valid_at(tx, slug, to_micros(parse_time(as_of, end_of_day=True)))
-                )
-            if page := views.find_page(tx, slug):
-                return page
-            if pages.history(tx, slug):
-                raise NotFoundError(f"The page {slug!r} has no current version. See its history.")
-            raise NotFoundError(f"There is no page {slug!r} in {tx.scope}.")
+            return page_at(tx, query_text(slug, "slug"), version, micros_of(as_of, end_of_day=True))
 
     def history(self, slug: str, *, namespace: str | None = None) -> list[Page]:
         """A page's versions, oldest first."""
@@ -100,16 +91,36 @@ class Recalling(Base):
         newest_first: bool = False,
         limit: int | None = None,
         offset: int = 0,
+        about: str | None = None,
+        speaker: str | None = None,
+        session_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        known_at: When | None = None,
     ) -> list[Page]:
         """Current pages, by slug."""
+        from erstwhile.retrieval.page_filters import page_filter, viewpoint
+
         check_paging(limit, offset)
         options = SearchOptions.of(
-            {"kind": kind, "wing": wing, "collection": collection, "tags": tags, "as_of": as_of}
+            {
+                "kind": kind,
+                "wing": wing,
+                "collection": collection,
+                "tags": tags,
+                "about": about,
+                "speaker": speaker,
+                "session_id": session_id,
+                "metadata": metadata,
+                "include_superseded": include_superseded,
+                "as_of": as_of,
+                "known_at": known_at,
+            }
         )
-        wanted = PageFilter(type, kind, options.wing, options.collection, options.tags)
-        listing = Listing(include_superseded, options.as_of, newest_first, limit, offset)
+        listing = Listing(viewpoint(options), "newest" if newest_first else "slug", limit, offset)
         with self._reading(namespace) as tx:
-            return views.to_pages(tx, pages.list_versions(tx, wanted, listing))
+            return views.to_pages(
+                tx, list_versions(tx, replace(page_filter(tx, options), type=type), listing, IS_LISTED)
+            )
 
     def conflicts(self, *, namespace: str | None = None) -> list[Conflict]:
         """Pairs of current facts that may not both be true."""

@@ -1,9 +1,11 @@
 """Wires the parts of one open memory together. Each is built, and imported, when first needed."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
+from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
 from erstwhile.index.storage import Storage
 
 if TYPE_CHECKING:
@@ -14,6 +16,20 @@ if TYPE_CHECKING:
 
 
 class Services(Storage):
+    def __init__(self, home: Path, settings: Settings, extractor: "Extractor | None") -> None:
+        if lacking := [
+            name
+            for name in ("name", "uses_network", "extract", "reconcile")
+            if extractor and not hasattr(extractor, name)
+        ]:
+            raise InvalidInputError(f"The extractor lacks {', '.join(lacking)}. See erstwhile.Extractor.")
+        super().__init__(home, settings)
+        self._own_extractor = extractor
+
+    @property
+    def extractor_name(self) -> str:
+        return self._own_extractor.name if self._own_extractor else self.settings.model or "builtin"
+
     @property
     def searcher(self) -> "Searcher":
         from erstwhile.retrieval.searcher import Searcher
@@ -33,7 +49,11 @@ class Services(Storage):
         from erstwhile.extraction.pipeline import Pipeline
 
         return Pipeline(
-            self.database, self.caches, self.index, self._extractor(), self.settings.window_tokens
+            self.database,
+            self.caches,
+            self.index,
+            self._own_extractor or self._extractor(),
+            self.settings.window_tokens,
         )
 
     def _extractor(self) -> "Extractor":

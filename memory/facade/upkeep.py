@@ -28,7 +28,7 @@ class Upkeep(Base):
         """The backlog, failures, rejected facts and tokens used."""
         from erstwhile.upkeep.status import status
 
-        return status(self._services, one_or_all(namespace))
+        return status(self._services, one_or_all(namespace), self._services.extractor_name)
 
     def is_stuck(self) -> bool:
         """Whether extraction is failing, or work that is due has waited more than ten minutes."""

@@ -1,56 +1,178 @@
-"""A turn that states a replaced value is history, and so is the assistant's echo of it."""
+"""Makes history of the words that state an ended fact, and keeps the rest of their turn current.
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+The passage that holds them becomes history, and a remainder without them is indexed in its place.
+"""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from erstwhile.core.times import FOREVER, now
+from erstwhile.history import outdated_spans
+from erstwhile.history.repeats import ECHO_DISTANCE, OldValue
+from erstwhile.index.indexing import index_remainder, turn_lifetime
+from erstwhile.language.chunks import split_text
 from erstwhile.language.terms import terms
-from erstwhile.store import pages, passages, turns
+from erstwhile.store import outdated_terms, pages, passages, turns
 from erstwhile.store.database import Tx
-from erstwhile.store.pages import Cite, Version
-from erstwhile.store.passages import Type
+from erstwhile.store.pages import OUTDATING, SET_ASIDE, Version
+from erstwhile.store.passages import STATUSES, UNLISTED, Flag, Lifetime, Type
 from erstwhile.store.turns import StoredTurn
 
-ECHO_DISTANCE = 6
-_NUMBER_OR_NAME = re.compile(r"\S*\d\S*|(?<=[^.!?]\s)[^\W\d_a-zа-я]\S*")
+Outdated = tuple[range, Version]
+_MOST_REPEATS = 500  # The assistant's newest passages with an old value, among which repeats are sought.
+_RETRACTED = STATUSES.index("retracted")
+
+
+def follow_versions(tx: Tx, versions: Sequence[Version]) -> None:
+    """Brings up to date the turns that state or repeat these versions."""
+    facts = [version for version in versions if version.type == "fact"]
+    affected = {cite.turn_id for cite in pages.cites_of(tx, [fact.id for fact in facts]) if cite.turn_id}
+    for fact in facts:
+        value = _old_value(tx, fact) if _has_an_end(fact) else None
+        old = value.old if value else set()
+        if sought := old | outdated_terms.replace(tx, fact.id, old):
+            affected |= _assistant_turns_with(tx, sought)
+    refresh_turns(tx, affected)
 
 
 def refresh_turns(tx: Tx, turn_ids: Iterable[int]) -> None:
+    values: dict[int, tuple[OldValue, list[StoredTurn]]] = {}
     for turn in turns.turns_by_id(tx, set(turn_ids)).values():
-        near = turns.turn_range(
-            tx, turn.session_id, turn.position - ECHO_DISTANCE, turn.position + ECHO_DISTANCE + 1
-        )
-        cites = pages.cites_in(tx, [other.id for other in near])
-        versions = pages.versions_by_id(tx, {cite.version_id for cite in cites})
-        versions |= pages.versions_by_id(tx, {v.successor_id for v in versions.values() if v.successor_id})
-        outdated = _outdated_by(near, cites, versions)
-        for other in near:
-            if other.id == turn.id or (other.position > turn.position and other.role == "assistant"):
-                version = outdated.get(other.id, Version())
-                passages.set_status(tx, Type.TURN, other.id, version.status, version.valid_to)
+        if turn.first_passage is not None:
+            _rewrite_passages(tx, turn, _outdated_in(tx, turn, values))
 
 
-def _outdated_by(
-    near: Sequence[StoredTurn], cites: Sequence[Cite], versions: Mapping[int, Version]
-) -> dict[int, Version]:
-    """For each turn that is history, the version that makes it so."""
-    positions = {turn.id: turn.position for turn in near}
-    ended = [(cite, versions[cite.version_id]) for cite in cites]
-    ended = [(cite, version) for cite, version in ended if version.ending not in (None, "relocated")]
-    outdated: dict[int, Version] = {}
-    for cite, version in sorted(ended, key=lambda pair: (pair[1].status != "retracted", pair[1].valid_to)):
-        assert cite.turn_id is not None
-        outdated.setdefault(cite.turn_id, version)
-        successor = versions[version.successor_id].content if version.successor_id else ""
-        old, new = values_only_in(version.content, successor), values_only_in(successor, version.content)
-        for turn in near:
-            if turn.role == "assistant" and 0 < turn.position - positions[cite.turn_id] <= ECHO_DISTANCE:
-                said = set(terms(turn.content))
-                if said & old and not (new and new <= said):
-                    outdated.setdefault(turn.id, version)
-    return outdated
+def refresh_repeats(tx: Tx, new_turns: Sequence[StoredTurn]) -> None:
+    """For turns that may have come after a fact ended."""
+    spoken = [(turn, set(terms(turn.content))) for turn in new_turns if turn.role == "assistant"]
+    old = outdated_terms.among_these(tx, set().union(*(said for _, said in spoken)))
+    refresh_turns(tx, [turn.id for turn, said in spoken if said & old])
 
 
-def values_only_in(text: str, other: str) -> set[str]:
-    """The numbers and names that set `text` apart from `other`, or failing those, any words that do."""
-    apart = set(terms(text)) - set(terms(other))
-    return apart & set(terms(" ".join(_NUMBER_OR_NAME.findall(text)))) or apart
+def refresh_everything(tx: Tx) -> None:
+    ended = [version for version in pages.all_versions(tx) if _has_an_end(version)]
+    refresh_turns(tx, passages.with_outdated_words(tx))
+    follow_versions(tx, ended)
+
+
+def _has_an_end(version: Version) -> bool:
+    return version.ending in OUTDATING or (version.ending is None and version.expires_at is not None)
+
+
+def _old_value(tx: Tx, version: Version) -> OldValue:
+    later = [
+        other
+        for other in pages.history(tx, version.slug)
+        if other.status == "current" and other.id != version.id
+    ]
+    successor = pages.versions_by_id(tx, [version.successor_id] if version.successor_id else []).values()
+    return OldValue.of(version, [*successor, *later])
+
+
+def _assistant_turns_with(tx: Tx, sought: set[str]) -> set[int]:
+    held = Counter(
+        int(entry) >> passages.COUNT_BITS
+        for entries in passages.postings(tx, sought, 0).values()
+        for entry in entries.split()
+    )
+    likeliest = sorted(held, key=lambda seq: (-held[seq], -seq))[:_MOST_REPEATS]
+    return {
+        passage.owner_id
+        for passage in passages.by_seq(tx, likeliest).values()
+        if passage.type == Type.TURN and passage.flags & Flag.ASSISTANT
+    }
+
+
+def _outdated_in(
+    tx: Tx, turn: StoredTurn, values: dict[int, tuple[OldValue, list[StoredTurn]]]
+) -> list[Outdated]:
+    cites = pages.cites_in(tx, [turn.id])
+    versions = pages.versions_by_id(tx, {cite.version_id for cite in cites})
+    quoted = [(cite.span_in(turn.content), versions[cite.version_id]) for cite in cites]
+    live = [(span, v.content) for span, v in quoted if not _has_an_end(v) and v.ending not in SET_ASIDE]
+    found = [
+        (clause, version)
+        for span, version in quoted
+        if _has_an_end(version)
+        for clause in outdated_spans.stating(turn.content, span, version.content, live)
+    ]
+    if turn.role != "assistant":
+        return found
+    ended = outdated_terms.versions_with(tx, set(terms(turn.content)))
+    for version in pages.versions_by_id(tx, ended - values.keys()).values():
+        sources = [cite.turn_id for cite in pages.cites_of(tx, [version.id]) if cite.turn_id]
+        values[version.id] = _old_value(tx, version), list(turns.turns_by_id(tx, sources).values())
+    repeats = _repeats_in(turn, [values[version_id] for version_id in sorted(ended) if version_id in values])
+    return found + [
+        each for each in repeats if not any(outdated_spans.overlap(each[0], span) for span, _ in live)
+    ]
+
+
+def _repeats_in(turn: StoredTurn, values: Sequence[tuple[OldValue, list[StoredTurn]]]) -> Iterator[Outdated]:
+    for span in outdated_spans.sentences(turn.content) if values else ():
+        sentence = turn.content[span.start : span.stop]
+        said = set(terms(sentence))
+        for value, sources in (each for each in values if said & each[0].old):
+            is_near = any(
+                source.session_id == turn.session_id and 0 < turn.position - source.position <= ECHO_DISTANCE
+                for source in sources
+            )
+            if value.is_repeated_in(sentence, is_near=is_near):
+                clauses = outdated_spans.stating(turn.content, span, " ".join(value.old | value.subject), [])
+                yield from ((clause, value.version) for clause in clauses)
+
+
+def _rewrite_passages(tx: Tx, turn: StoredTurn, outdated: Sequence[Outdated]) -> None:
+    stored = passages.of_turn(tx, turn.id)
+    originals = [pair for pair in stored if not pair[0].flags & Flag.REMAINDER]
+    remainders = {(pair[0].line, pair[0].text): pair for pair in stored if pair[0].flags & Flag.REMAINDER}
+    if not outdated and all(lifetime == turn_lifetime(turn) for _, lifetime in stored):
+        return
+    pieces = zip(split_text(turn.content), originals, strict=False)
+    for number, ((start, text), (passage, lifetime)) in enumerate(pieces):
+        (_, wanted), *stages = _stages(turn, range(start, start + len(text)), outdated)
+        if wanted != lifetime:
+            passages.set_lifetime(tx, passage.seq, wanted)
+        for left, wanted in stages:
+            if (held := remainders.pop((number, left), None)) is None:
+                index_remainder(tx, turn, number, left, wanted)
+            elif held[1] != wanted:
+                passages.set_lifetime(tx, held[0].seq, wanted)
+    for passage, lifetime in remainders.values():
+        if lifetime.status != UNLISTED:
+            passages.set_lifetime(tx, passage.seq, lifetime._replace(status=UNLISTED))
+
+
+def _stages(turn: StoredTurn, piece: range, outdated: Sequence[Outdated]) -> list[tuple[str, Lifetime]]:
+    """A passage's text as it was said, then as each ending leaves it, each with the time for which it stands."""
+
+    def order(each: Outdated) -> tuple[bool, int]:
+        end = passages.lifetime_of(each[1])
+        return end.status != _RETRACTED, end.valid_to
+
+    stages: list[tuple[str, Lifetime]] = []
+    text, lifetime = turn.content[piece.start : piece.stop], turn_lifetime(turn)
+    gone: list[range] = []
+    for _, group in groupby(
+        sorted((e for e in outdated if outdated_spans.overlap(e[0], piece)), key=order), order
+    ):
+        spans, versions = zip(*group, strict=True)
+        gone += spans
+        if (left := outdated_spans.without(turn.content, piece, gone)) == text:
+            continue
+        end = passages.lifetime_of(versions[0])
+        valid_to = max(end.valid_to, lifetime.valid_from)
+        ends = {
+            "status": end.status,
+            "valid_to": valid_to,
+            "ended_at": end.ended_at,
+            "expires_at": end.expires_at,
+        }
+        stages.append((text, lifetime._replace(**ends)))
+        if not outdated_spans.has_substance(left):
+            return stages
+        if end.status != _RETRACTED:  # What was never true leaves no time in which the whole stood.
+            lifetime = lifetime._replace(valid_from=min(valid_to, now() if end.status else FOREVER))
+        text = left
+    return [*stages, (text, lifetime)]

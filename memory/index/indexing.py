@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from erstwhile.language.chunks import split_text
 from erstwhile.language.markdown import Note, parse_note, plain_text
 from erstwhile.language.terms import terms
-from erstwhile.store import turns
-from erstwhile.store.pages import Cite, Version
-from erstwhile.store.passages import Flag, NewPassage, Owner, Type, Writer
+from erstwhile.store import pages, turns
+from erstwhile.store.database import Tx
+from erstwhile.store.page_tables import Cite
+from erstwhile.store.pages import Version
+from erstwhile.store.passages import Flag, Lifetime, NewPassage, Owner, Type, Writer, lifetime_of
 from erstwhile.store.turns import StoredSession, StoredTurn
 
 
@@ -23,7 +26,7 @@ def index_turn(writer: Writer, session: StoredSession, turn: StoredTurn) -> None
     owner = Owner(
         Type.TURN,
         turn.id,
-        turn.said_at,
+        turn_lifetime(turn),
         link=session.last_passage,
         session_id=session.id,
         speaker=turn.speaker,
@@ -33,16 +36,26 @@ def index_turn(writer: Writer, session: StoredSession, turn: StoredTurn) -> None
     session.last_passage = writer.add(owner, new_passages)
 
 
+def turn_lifetime(turn: StoredTurn) -> Lifetime:
+    return Lifetime(turn.plausible_time, turn.plausible_time, turn.plausible_time)
+
+
+def index_remainder(tx: Tx, turn: StoredTurn, number: int, text: str, lifetime: Lifetime) -> None:
+    """`number` says which of the turn's passages the text is left of."""
+    owner = Owner(Type.TURN, turn.id, lifetime, turn.first_passage, turn.session_id, turn.speaker)
+    flags = Flag.REMAINDER | (Flag.ASSISTANT if turn.role == "assistant" else 0)
+    with Writer(tx) as writer:
+        writer.add(owner, [replace(_spoken(text, turn.speaker, flags), line=number)])
+
+
 def index_version(writer: Writer, version: Version, cites: Sequence[Cite], note: Note | None = None) -> None:
     """`note` saves parsing a note again."""
-    cited = turns.turns_by_id(writer.tx, [cite.turn_id for cite in cites if cite.turn_id]).values()
-    source = max(cited, key=lambda turn: (turn.role == "user", turn.position), default=None)
+    main = pages.main_cite(cites)
+    source = turns.turns_by_id(writer.tx, [main.turn_id])[main.turn_id] if main and main.turn_id else None
     owner = Owner(
         type=Type.FACT if version.type == "fact" else Type.NOTE,
         id=version.id,
-        valid_from=version.valid_from,
-        status=version.status,
-        valid_to=version.valid_to,
+        lifetime=lifetime_of(version),
         link=source.first_passage if source else None,
         session_id=source.session_id if source else 0,
         speaker=source.speaker if source else None,
@@ -76,6 +89,7 @@ def _fact_passages(fact: Version, speaker: str | None, cites: Sequence[Cite]) ->
     )
     kind = fact.kind if fact.kind != "fact" else ""
     also = f"{name} {kind} {'decided' if kind == 'decision' else ''} {fact.rationale or ''}"
+    also += f" {fact.details.get('context', '')}"
     also += "".join(f" {cite.quote}" for cite in cites[:3] if cite.turn_id)
     return (_spoken(text, speaker, also=also) for _, text in split_text(fact.content))
 

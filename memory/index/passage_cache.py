@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from erstwhile.core.errors import StorageError
 from erstwhile.core.scope import Scope
+from erstwhile.core.times import FOREVER, now
 from erstwhile.index.embedders import Floats
 from erstwhile.store import passages, vectors
 from erstwhile.store.database import Database, Tx
@@ -41,9 +42,14 @@ class PassageCache:
     session_id: Ints
     length: Ints
     flags: Ints
-    status: Ints
+    stored_status: Ints
+    status: Ints  # By the clock: what has run out is superseded.
     valid_from: Ints
     valid_to: Ints
+    said_at: Ints
+    ended_at: Ints
+    expires_at: Ints
+    occurred_at: Ints
     speaker: Ints
     tx: Tx
 
@@ -57,6 +63,7 @@ class PassageCache:
         self.names: dict[int, list[str]] = {}
         self._epoch, self._revision = epoch, -1
         self._columns: Ints = np.zeros((len(passages.NUMERIC) + 1, 0), np.int64)
+        self._status_holds = range(0)
         self._derived: dict[Any, Any] = {}
         self._postings: dict[str, tuple[Ints, int]] = {}
         self._vocabulary: list[str] = []
@@ -70,8 +77,12 @@ class PassageCache:
         self.tx = tx
         if tx.namespace.epoch != self._epoch or tx.namespace.revision < self._revision:
             self._reset(tx.namespace.epoch)
-        if tx.namespace.revision == self._revision:
-            return
+        if tx.namespace.revision != self._revision:
+            self._load_changes(tx)
+        if now() not in self._status_holds:
+            self._follow_the_clock(now())
+
+    def _load_changes(self, tx: Tx) -> None:
         self.size = tx.namespace.passage_count
         if (missing := self.size - self._columns.shape[1]) > 0:
             room = np.zeros((len(self._columns), missing + self.size // 8), np.int64)
@@ -85,7 +96,17 @@ class PassageCache:
             self.names |= {seq: text.split("\n") for seq, text in zip(seqs, names, strict=True) if text}
         for name, column in zip((*passages.NUMERIC, "speaker"), self._columns, strict=True):
             setattr(self, name, column[: self.size])
-        self._revision, self._derived = tx.namespace.revision, {}
+        self.stored_status, self._revision, self._status_holds = self.status, tx.namespace.revision, range(0)
+
+    def _follow_the_clock(self, moment: int) -> None:
+        is_stored_current = self.stored_status == 0
+        is_early = (self.flags & passages.Flag.REMAINDER > 0) & (self.valid_from > moment)
+        self.status = np.where(
+            is_early, passages.UNLISTED, self.stored_status + (is_stored_current & (self.valid_to <= moment))
+        )
+        next_end = self.valid_to[is_stored_current & (self.valid_to > moment)].min(initial=FOREVER)
+        self._status_holds = range(moment, int(self.valid_from[is_early].min(initial=next_end)))
+        self._derived = {}
 
     def derived(self, compute: Callable[["PassageCache"], T]) -> T:
         """`compute(self)`, kept until the namespace changes."""

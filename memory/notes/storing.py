@@ -9,7 +9,8 @@ from erstwhile.core.models.base import ChunkBy
 from erstwhile.core.slugs import check_slug, wing_of
 from erstwhile.core.text import digest, storable
 from erstwhile.core.times import now
-from erstwhile.history.version_chains import Claim, VersionChains
+from erstwhile.history.claims import Claim
+from erstwhile.history.version_chains import VersionChains
 from erstwhile.language.markdown import Note, parse_note, plain_text
 from erstwhile.store import pages, views
 from erstwhile.store.database import Tx
@@ -67,6 +68,7 @@ def store_note(tx: Tx, place: Placement, text: str, note: Note | None = None) ->
     ):
         return last, False
     note = note or parse_note(text, place.chunk_by)
+    moment = max([now(), *(earlier.ended_at or earlier.placed_at for earlier in chain)])
     version = Version(
         type="note",
         content=text,
@@ -75,7 +77,9 @@ def store_note(tx: Tx, place: Placement, text: str, note: Note | None = None) ->
         wing=note.wing or wing_of(slug),
         collection=place.collection,
         path=place.path,
-        valid_from=max([now(), *(earlier.valid_to or earlier.valid_from for earlier in chain)]),
+        said_at=moment,
+        placed_at=moment,
+        valid_from=moment,
         details=note_details(note, place.chunk_by, place.origin),
     )
     chains, claim = VersionChains(tx), Claim(version, note=note)

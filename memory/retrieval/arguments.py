@@ -99,7 +99,19 @@ DECLARED: dict[str, Declared] = {
     for name, hint in SearchArguments.__annotations__.items()
 }
 # Those that `list_pages` takes too.
-LIST_FILTERS = ("kind", "wing", "collection", "tags", "include_superseded", "as_of")
+LIST_FILTERS = (
+    "kind",
+    "wing",
+    "collection",
+    "tags",
+    "include_superseded",
+    "as_of",
+    "about",
+    "speaker",
+    "session_id",
+    "metadata",
+    "known_at",
+)
 PAIRS_HELP = "Repeat KEY=VALUE, where a value that reads as JSON is taken as that, or give a JSON object."
 
 

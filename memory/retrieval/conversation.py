@@ -18,16 +18,18 @@ _FULL_LENGTH = 25
 def _steps(cache: PassageCache) -> tuple[Ints, Ints]:
     """For each turn's head, the head before and the head after. An extra last entry lets -1 lead to -1."""
     before, after = np.full(cache.size + 1, -1), np.full(cache.size + 1, -1)
-    heads = np.flatnonzero((cache.type == Type.TURN) & (cache.link >= 0))
+    heads = np.flatnonzero(
+        (cache.type == Type.TURN) & (cache.link >= 0) & (cache.flags & Flag.REMAINDER == 0)
+    )
     heads = heads[(cache.head[heads] == heads) & (cache.type[cache.link[heads]] == Type.TURN)]
     before[heads], after[cache.link[heads]] = cache.link[heads], heads
     return before, after
 
 
 def turns_of(cache: PassageCache, heads: Ints) -> Ints:
-    """A turn itself, a fact's source turn, or -1."""
-    types = cache.type[heads]
-    return np.where(types == Type.TURN, heads, np.where(types == Type.FACT, cache.link[heads], -1))
+    """A turn itself, the turn that a fact or a remainder comes from, or -1."""
+    is_derived = (cache.type[heads] == Type.FACT) | (cache.flags[heads] & Flag.REMAINDER > 0)
+    return np.where(is_derived, cache.link[heads], np.where(cache.type[heads] == Type.TURN, heads, -1))
 
 
 def neighbours_of(cache: PassageCache, turns: Ints) -> Ints:
@@ -75,7 +77,7 @@ def said_by(cache: PassageCache, seqs: Ints, speakers: Sequence[int]) -> Floats:
 
 
 def _years(cache: PassageCache) -> range:
-    times = cache.valid_from[cache.type >= 0]
+    times = cache.said_at[cache.type >= 0]
     return range(from_micros(int(times.min())).year, from_micros(int(times.max())).year + 1)[-20:]
 
 
@@ -85,8 +87,8 @@ def said_around(cache: PassageCache, text: str) -> Floats | None:
         return None
     nearness = np.zeros(cache.size, np.float32)
     for start, end in periods:
-        near = np.flatnonzero((cache.valid_from >= start - 10 * DAY) & (cache.valid_from < end + 40 * DAY))
-        days_late, days_early = (cache.valid_from[near] - end) / DAY, (start - cache.valid_from[near]) / DAY
+        near = np.flatnonzero((cache.said_at >= start - 10 * DAY) & (cache.said_at < end + 40 * DAY))
+        days_late, days_early = (cache.said_at[near] - end) / DAY, (start - cache.said_at[near]) / DAY
         fade = np.exp(-np.maximum(np.maximum(days_late, 0) / _TOLD_WITHIN_DAYS, days_early / 2))
         nearness[near] = np.maximum(nearness[near], fade * (0.5 if end - start > 300 * DAY else 1))
     nearness[cache.type == Type.NOTE] = 0  # A note's time is when it was synced.

@@ -12,12 +12,12 @@ import regex
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.pages import Page, Source
-from erstwhile.index.passage_cache import PassageCache
+from erstwhile.index.passage_cache import Mask, PassageCache
 from erstwhile.retrieval import filters
 from erstwhile.retrieval.hits import Found, as_hit, pages_of
 from erstwhile.retrieval.options import SearchOptions
 from erstwhile.store import passages, texts
-from erstwhile.store.passages import Type
+from erstwhile.store.passages import Flag, Type
 
 _CONTEXT_CHARS = 200
 _MOST_REPEATS = 100_000
@@ -43,21 +43,25 @@ def grep(
     cache: PassageCache, pattern: regex.Pattern[str], fragment: str, glob: str | None, options: SearchOptions
 ) -> list[Found]:
     """Facts, then notes, then turns, newest first. `fragment` is text that every match holds, if any is known."""
-    allowed = filters.listable(cache, options) & (cache.head == np.arange(cache.size))
+    allowed = filters.listable(cache, options)
     deadline = time.monotonic() + limits.GREP_SECONDS
     found: list[Found] = []
     for of in Type:
         seqs = np.flatnonzero(allowed & (cache.type == of))
-        heads = dict(zip(cache.owner_id[seqs].tolist(), seqs.tolist(), strict=True))
+        heads = dict(zip(cache.owner_id[seqs[::-1]].tolist(), seqs[::-1].tolist(), strict=True))
+        partial = _partly_outdated(cache, allowed) if of == Type.TURN else {}
         cited = {(source.session_id, source.turn_id) for entry in found for source in entry.hit.sources}
         wanted = options.limit - len(found)
         matches = list(
-            islice(_matches(cache, of, heads, pattern, fragment, glob, deadline), wanted + len(cited))
+            islice(
+                _matches(cache, of, heads, partial, pattern, fragment, glob, deadline), wanted + len(cited)
+            )
         )
         stored = passages.by_seq(cache.tx, [seq for seq, _ in matches])
-        for page, (_, span) in zip(
+        for page, (seq, span) in zip(
             pages_of(cache.tx, [stored[seq] for seq, _ in matches]), matches, strict=True
         ):
+            page.content = partial.get(stored[seq].owner_id, page.content)
             if of != Type.TURN or (page.sources[0].session_id, page.sources[0].turn_id) not in cited:
                 found.append(Found(as_hit(page, 1.0, **(_around(page, *span) if pattern.pattern else {}))))
         if len(found) >= options.limit:
@@ -65,10 +69,22 @@ def grep(
     return found[: options.limit]
 
 
+def _partly_outdated(cache: PassageCache, allowed: Mask) -> dict[int, str]:
+    """What may be listed of each turn that can't be listed whole."""
+    is_turn = cache.type == Type.TURN
+    withheld = cache.owner_id[is_turn & ~allowed & (cache.flags & Flag.REMAINDER == 0)]
+    seqs = np.flatnonzero(is_turn & allowed & np.isin(cache.owner_id, withheld))
+    left: dict[int, list[str]] = {}
+    for _, passage in sorted(passages.by_seq(cache.tx, seqs.tolist()).items()):
+        left.setdefault(passage.owner_id, []).append(passage.text)
+    return {owner: "\n".join(pieces) for owner, pieces in left.items()}
+
+
 def _matches(
     cache: PassageCache,
     of: Type,
     heads: dict[int, int],
+    partial: dict[int, str],
     pattern: regex.Pattern[str],
     fragment: str,
     glob: str | None,
@@ -78,7 +94,9 @@ def _matches(
         if owner in heads and (not glob or any(_glob_matches(name, glob) for name in names)):
             try:
                 match = pattern.search(
-                    content, timeout=max(1e-6, deadline - time.monotonic()), concurrent=True
+                    partial.get(owner, content),
+                    timeout=max(1e-6, deadline - time.monotonic()),
+                    concurrent=True,
                 )
             except TimeoutError:
                 raise InvalidInputError(

@@ -1,10 +1,9 @@
-"""Reads ranked passages back from SQL as hits, and fits them to the token budget."""
+"""Reads ranked passages back from SQL as hits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from erstwhile.core.models.pages import Entry, Hit, Page, Source, describe_entry
-from erstwhile.core.text import estimate_tokens, shorten
+from erstwhile.core.models.pages import Entry, Hit, Page, Source
 from erstwhile.retrieval.ranking import Ranked
 from erstwhile.store import pages, passages, turns, views
 from erstwhile.store.database import Tx
@@ -96,38 +95,3 @@ def without_repeated_turns(found: Sequence[Found]) -> list[Found]:
 
 def _turn_of(hit: Hit) -> tuple[str | None, str | None]:
     return hit.sources[0].session_id, hit.sources[0].turn_id
-
-
-def within_budget(hits: Sequence[Hit], budget: int | None) -> list[Hit]:
-    """Each hit costs its line in a prompt. The first that doesn't fit is cut short, and is the last."""
-    if budget is None:
-        return list(hits)
-    kept: list[Hit] = []
-    for hit in hits:
-        cost = estimate_tokens(describe_entry(hit)) + 2
-        if cost <= budget:
-            kept.append(hit)
-            budget -= cost
-            continue
-        room = budget - (cost - estimate_tokens(hit.summary)) - 1
-        if room < 4 and not kept:
-            room = budget  # Too small even for the labels: better the start of the best hit than nothing.
-        if room >= 4 or not kept:
-            kept.append(_cut(hit, room))
-        break
-    return kept
-
-
-def _cut(hit: Hit, tokens: int) -> Hit:
-    summary = hit.summary
-    while estimate_tokens(summary) > tokens and len(summary) > 1:
-        summary = shorten(
-            summary, max(1, min(len(summary) - 1, len(summary) * tokens // estimate_tokens(summary)))
-        )
-    sources = hit.sources
-    if hit.type != "fact":  # Its quote is the passage over again.
-        sources = [
-            source.model_copy(update={"quote": source.quote[: max(1, len(summary) - 1)]})
-            for source in sources
-        ]
-    return hit.model_copy(update={"summary": summary, "sources": sources})

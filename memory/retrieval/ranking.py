@@ -26,6 +26,7 @@ class Request:
     strategy: str = "union"
     use_keywords: bool = True
     meaning: Meaning | None = None
+    subject_wings: Sequence[str] | None = None  # Only facts about an entity in one of these.
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _sizes(cache: PassageCache) -> Ints:
 
 
 def rank(cache: PassageCache, request: Request, nearest: Nearest, count: int) -> list[Ranked]:
-    listable = filters.listable(cache, request.options)
+    listable = filters.listable(cache, request.options, request.subject_wings)
     if not listable.any():
         return []
     return _Ranking(cache, request, listable).top(nearest, count)
@@ -83,8 +84,12 @@ class _Ranking:
         seqs = np.repeat(heads - starts, sizes) + np.arange(sizes.sum())
         close = evidence.closeness(cache, meaning, seqs)
 
+        # Some of a long turn's passages may be history while the others are current.
+        is_listable = np.logical_or.reduceat(self.listable[seqs], starts)
+        counts = self.listable[seqs] | ~np.repeat(is_listable, sizes)
+
         def highest(scores: Floats) -> Floats:
-            return np.maximum.reduceat(scores[seqs], starts)
+            return np.maximum.reduceat(np.where(counts, scores[seqs], -np.inf), starts)
 
         is_note = cache.type[heads] == Type.NOTE
         semantic = highest(close.passage) - weights.MANY_CHUNKS_DISCOUNT * np.log(sizes) * is_note * bool(
@@ -95,15 +100,14 @@ class _Ranking:
             page=self.page[heads] * is_note, centroid=close.centroid[heads], title=self.title[heads]
         )
         matched = (own["keyword"] + own["literal"] > 0) | (highest(close.cosine) >= weights.LEAST_SIMILARITY)
-        lanes = Lanes(heads, own, self._context(heads, own), self.listable[heads], matched)
+        lanes = Lanes(heads, own, self._context(heads, own), is_listable, matched)
         scores, parts = fuse(fold_turns_into_facts(cache, lanes), self.request.strategy)
         shown = self.keyword[seqs] + self.literal[seqs] + self.weights.semantic * close.passage[seqs]
-        shown[cache.flags[seqs] == Flag.NAMES] = -np.inf
+        shown[cache.flags[seqs] == Flag.NAMES] = np.finfo(np.float32).min
+        shown[~counts] = -np.inf
         coverage, cosine = highest(self.keyword + self.literal), highest(close.cosine)
         order = [
-            at
-            for at in np.lexsort((-heads, -cache.valid_from[heads], -scores))[:count]
-            if scores[at] > -np.inf
+            at for at in np.lexsort((-heads, -cache.said_at[heads], -scores))[:count] if scores[at] > -np.inf
         ]
         return [
             Ranked(

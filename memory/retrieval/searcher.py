@@ -1,5 +1,6 @@
 """Runs a search from its text to its hits, going on with fewer lanes when one can't run."""
 
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,17 +14,18 @@ from erstwhile.core.models.pages import Hit, Page, Results
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import Settings
 from erstwhile.core.slugs import TURN_WING
+from erstwhile.entities import compiling, resolving
 from erstwhile.index import embedders
 from erstwhile.index.passage_cache import PassageCache, PassageCaches
 from erstwhile.index.vector_index import VectorIndex
-from erstwhile.retrieval import filters, grep, hits, weights, wording
+from erstwhile.retrieval import budget, entity_hits, filters, grep, hits, weights, wording
 from erstwhile.retrieval.evidence import Meaning
 from erstwhile.retrieval.hits import Found
 from erstwhile.retrieval.options import Mode, SearchOptions, query_text
 from erstwhile.retrieval.ranking import Ranked, Request, rank
 from erstwhile.store import jobs, pages, views
 from erstwhile.store.database import Database
-from erstwhile.store.pages import Listing, PageFilter
+from erstwhile.store.listing import Listing, PageFilter, list_versions
 from erstwhile.store.passages import Type
 
 _RERANKED = 30
@@ -37,8 +39,9 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
 
     def results(self, options: SearchOptions) -> Results:
-        best = [entry.hit for entry in self.found[: options.limit]]
-        return Results(hits.within_budget(best, options.token_budget), self.pending, self.warnings)
+        least = -math.inf if options.min_score is None else options.min_score
+        best = [entry.hit for entry in self.found[: options.limit] if entry.hit.score >= least]
+        return Results(budget.within_budget(best, options.token_budget), self.pending, self.warnings)
 
 
 @dataclass(frozen=True)
@@ -94,14 +97,12 @@ class Searcher:
 
     def recent(self, options: SearchOptions) -> Findings:
         with self.database.reading(options.scopes[0]) as tx:
-            newest = Listing(newest_first=True, limit=options.limit // 8)
+            newest = Listing(order="newest", limit=options.limit // 8)
             kinds = ("decision", "preference", "action_item")
             versions = [
-                version
-                for kind in kinds
-                for version in pages.list_versions(tx, PageFilter(kind=kind), newest)
+                version for kind in kinds for version in list_versions(tx, PageFilter(kind=kind), newest)
             ]
-            versions += pages.list_versions(tx, PageFilter(kind="fact"), replace(newest, limit=options.limit))
+            versions += list_versions(tx, PageFilter(kind="fact"), replace(newest, limit=options.limit))
             return Findings(
                 [Found(hits.as_hit(page, 1.0)) for page in views.to_pages(tx, versions)],
                 jobs.pending_turns(tx),
@@ -123,6 +124,9 @@ class Searcher:
                     return Findings(
                         [Found(hits.as_hit(turn, 1.0))] if is_wanted else [], jobs.pending_turns(tx)
                     )
+                if not chain and "/" in slug and (entity := resolving.at_slug(tx, slug)):
+                    page = compiling.page_of(tx, entity, options.as_of)
+                    return Findings([Found(hits.as_hit(page, 1.0))], jobs.pending_turns(tx))
             if chain:
                 findings = Findings()
                 self._collect(findings, scope, partial(_versions_of, slug=chain[0].slug, options=options))
@@ -152,7 +156,17 @@ class Searcher:
     def _rank_in(self, scope: Scope, request: Request, count: int, findings: Findings) -> None:
         def find(cache: PassageCache) -> list[Found]:
             ranked: list[Ranked] = rank(cache, request, self.index.nearest, 2 * count + 5)
-            return hits.hydrate(cache.tx, ranked, count)
+            found = hits.hydrate(cache.tx, ranked, count)
+            if not (wings := entity_hits.wings_asked_for(request.options)):
+                return found
+            of_facts = request.options.model_copy(update={"wing": None, "types": ["fact"]})
+            most = max(count, entity_hits.FACTS_READ)
+            ranked = rank(
+                cache, replace(request, options=of_facts, subject_wings=wings), self.index.nearest, most
+            )
+            return found + entity_hits.from_facts(
+                cache.tx, request.text, hits.hydrate(cache.tx, ranked, most), wings, request.options
+            )
 
         self._collect(findings, scope, find)
 

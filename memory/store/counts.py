@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from erstwhile.core.models.upkeep import Namespace
 from erstwhile.store.namespace_state import NamespaceState
-from erstwhile.store.pages import CONFLICTS, OPEN_CONFLICTS, PAGES, VERSIONS
+from erstwhile.store.pages import CONFLICTS, OPEN_CONFLICTS, PAGES, VERSIONS, is_current
 from erstwhile.store.turns import SESSIONS
 
 
@@ -19,7 +19,7 @@ def of_namespaces(connection: sa.Connection, states: list[NamespaceState]) -> li
     current = (
         sa.select(PAGES.c.namespace_id, PAGES.c.type, sa.func.count())
         .join(VERSIONS)
-        .where(VERSIONS.c.status == "current", _within(PAGES, states))
+        .where(is_current(), _within(PAGES, states))
         .group_by(PAGES.c.namespace_id, PAGES.c.type)
     )
     captured = (

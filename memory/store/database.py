@@ -165,6 +165,15 @@ class Database:
         changes = {key: value for key, value in vars(state).items() if key not in ("id", "name")}
         connection.execute(_SAVE, {"own_namespace": state.id, **changes})
 
+    def awaiting_upgrade(self) -> list[Scope]:
+        with self.transaction() as connection:
+            return [
+                Scope(name)
+                for name in connection.execute(
+                    sa.select(_NAMESPACES.c.name).where(_NAMESPACES.c.needs_upgrade)
+                ).scalars()
+            ]
+
     def namespace_states(
         self, scope: Scope | None = None, connection: sa.Connection | None = None
     ) -> list[NamespaceState]:

@@ -7,9 +7,13 @@ import sqlalchemy as sa
 
 from erstwhile.store.collections import COLLECTIONS
 from erstwhile.store.database import Tx, among, batches, own
+from erstwhile.store.entities import ENTITIES, ENTITY_NAMES, SUBJECTS
 from erstwhile.store.jobs import JOBS
+from erstwhile.store.outdated_terms import OUTDATED_TERMS
 from erstwhile.store.pages import CITATIONS, CONFLICTS, PAGES, VERSIONS
 from erstwhile.store.passages import COUNT_BITS, PASSAGES, POSTINGS, TERMS, Type
+from erstwhile.store.rejections import REJECTIONS
+from erstwhile.store.spending import SPENDING
 from erstwhile.store.tables import NamespaceRow, ScrubRow
 from erstwhile.store.turns import SESSIONS, TURNS
 from erstwhile.store.vectors import VECTORS
@@ -33,7 +37,7 @@ def finish_scrubs(connection: sa.Connection, epochs: list[str]) -> None:
 
 
 def delete_index(tx: Tx) -> None:
-    for table in (VECTORS, POSTINGS, TERMS, PASSAGES):
+    for table in (VECTORS, POSTINGS, TERMS, PASSAGES, OUTDATED_TERMS):
         tx.run(sa.delete(table).where(own(table)))
     tx.namespace.passage_count = tx.namespace.embedded_count = 0
 
@@ -41,7 +45,21 @@ def delete_index(tx: Tx) -> None:
 def delete_namespace(tx: Tx) -> dict[str, int]:
     """Returns how many rows each table lost."""
     delete_index(tx)
-    tables = (CONFLICTS, CITATIONS, VERSIONS, PAGES, JOBS, TURNS, SESSIONS, COLLECTIONS)
+    tables = (
+        SUBJECTS,
+        ENTITY_NAMES,
+        ENTITIES,
+        REJECTIONS,
+        SPENDING,
+        CONFLICTS,
+        CITATIONS,
+        VERSIONS,
+        PAGES,
+        JOBS,
+        TURNS,
+        SESSIONS,
+        COLLECTIONS,
+    )
     counts = {table.name: tx.run(sa.delete(table).where(own(table))).rowcount for table in tables}
     tx.connection.execute(sa.delete(_NAMESPACES).where(_NAMESPACES.c.id == tx.namespace.id))
     return counts
@@ -75,13 +93,22 @@ def delete_versions(tx: Tx, ids: Collection[int]) -> int:
             ids=batch,
             successor_id=None,
         )
-        for column in (CONFLICTS.c.first_id, CONFLICTS.c.second_id, CITATIONS.c.version_id, VERSIONS.c.id):
+        for column in (
+            CONFLICTS.c.first_id,
+            CONFLICTS.c.second_id,
+            CITATIONS.c.version_id,
+            SUBJECTS.c.version_id,
+            OUTDATED_TERMS.c.version_id,
+            VERSIONS.c.id,
+        ):
             tx.run(sa.delete(column.table).where(own(column.table), among(column)), ids=batch)
     is_empty = ~sa.exists().where(VERSIONS.c.page_id == PAGES.c.id)
     return tx.run(sa.delete(PAGES).where(own(PAGES), is_empty)).rowcount
 
 
 def delete_session(tx: Tx, session_id: int) -> None:
+    spoken = sa.select(TURNS.c.id).where(TURNS.c.session_id == session_id)
+    tx.run(sa.delete(REJECTIONS).where(own(REJECTIONS), REJECTIONS.c.turn_id.in_(spoken)))
     for table in (JOBS, TURNS):
         tx.run(sa.delete(table).where(own(table), table.c.session_id == session_id))
     tx.run(sa.delete(SESSIONS).where(own(SESSIONS), SESSIONS.c.id == session_id))

@@ -19,6 +19,11 @@ class NamespaceState:
     calls: int = 0
     tokens: int = 0
     rejections: dict[str, int] = field(default_factory=dict)
+    cost: float = 0
+    clock: int = 0
+    instructions: str | None = None
+    daily_tokens: int | None = None
+    needs_upgrade: bool = False
 
     def start_epoch(self) -> None:
         self.epoch, self.published_count = secrets.token_hex(16), 0

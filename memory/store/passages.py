@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -11,7 +11,8 @@ from erstwhile.core.models.base import VersionStatus
 from erstwhile.core.text import digest
 from erstwhile.core.times import FOREVER
 from erstwhile.store.database import Tx, among, batches, columns_of, own
-from erstwhile.store.tables import PassageRow, PostingRow, TermRow
+from erstwhile.store.index_tables import PassageRow, PostingRow, TermRow
+from erstwhile.store.pages import SET_ASIDE, Version
 
 PASSAGES = PassageRow.__table__
 POSTINGS = PostingRow.__table__
@@ -19,6 +20,7 @@ TERMS = TermRow.__table__
 
 COUNT_BITS = 8  # A posting is one integer: the passage's number, then the term's count in these bits.
 STATUSES: tuple[VersionStatus, ...] = ("current", "superseded", "retracted")
+UNLISTED = len(STATUSES)  # The status of a passage that no search returns.
 NUMERIC = (
     "type",
     "owner_id",
@@ -30,6 +32,10 @@ NUMERIC = (
     "status",
     "valid_from",
     "valid_to",
+    "said_at",
+    "ended_at",
+    "expires_at",
+    "occurred_at",
 )
 
 
@@ -43,6 +49,7 @@ class Flag(IntEnum):
     NAMES = 1  # Holds a note's title and aliases, one a line, instead of its text.
     QUESTION = 2
     ASSISTANT = 4
+    REMAINDER = 8  # What is left of a turn's passage without its outdated words. It links to that turn.
 
 
 @dataclass(frozen=True)
@@ -58,15 +65,39 @@ class NewPassage:
     flags: int = 0
 
 
+class Lifetime(NamedTuple):
+    """When a passage is listed. One whose status is current stops being so at `valid_to`, by the clock."""
+
+    valid_from: int
+    said_at: int
+    occurred_at: int
+    status: int = 0
+    valid_to: int = FOREVER
+    ended_at: int = FOREVER
+    expires_at: int = FOREVER
+
+
+def lifetime_of(version: Version) -> Lifetime:
+    status = 0 if version.outlasts_its_ending else STATUSES.index(version.status)
+    return Lifetime(
+        version.valid_from,
+        version.said_at,
+        version.said_at if version.occurred_at is None else version.occurred_at,
+        UNLISTED if version.ending in SET_ASIDE else status,
+        *(
+            FOREVER if end is None else end
+            for end in (version.valid_to, version.ended_at, version.expires_at)
+        ),
+    )
+
+
 @dataclass(frozen=True)
 class Owner:
     """The turn or version that passages belong to."""
 
     type: Type
     id: int
-    valid_from: int
-    status: VersionStatus = "current"
-    valid_to: int | None = None
+    lifetime: Lifetime
     link: int | None = None
     session_id: int = 0
     speaker: str | None = None
@@ -109,7 +140,8 @@ class Writer:
             state.passage_count += 1
             link = -1 if owner.link is None else owner.link
             place = (state.id, seq, state.revision, int(owner.type), owner.id, head, link, owner.session_id)
-            status_fields = (STATUSES.index(owner.status), owner.valid_from, _end(owner.valid_to))
+            life = owner.lifetime
+            validity = (life.status, life.valid_from, life.valid_to)
             embedded = None if passage.embed_text == passage.text else passage.embed_text
             words = (
                 owner.speaker or "",
@@ -119,7 +151,8 @@ class Writer:
                 passage.text,
                 embedded,
             )
-            self._passages.append((*place, passage.length, int(passage.flags), *status_fields, *words))
+            times = (life.said_at, life.ended_at, life.expires_at, life.occurred_at)
+            self._passages.append((*place, passage.length, int(passage.flags), *validity, *words, *times))
             self._postings += [
                 (state.id, term, seq << COUNT_BITS | min(count, 2**COUNT_BITS - 1))
                 for term, count in passage.terms.items()
@@ -141,10 +174,6 @@ class Writer:
         self._passages, self._postings = [], []
 
 
-def _end(valid_to: int | None) -> int:
-    return FOREVER if valid_to is None else valid_to
-
-
 _OWNED = sa.and_(
     own(PASSAGES), PASSAGES.c.type == sa.bindparam("of"), PASSAGES.c.owner_id == sa.bindparam("owner")
 )
@@ -154,6 +183,10 @@ _CHANGED = sa.select(
     PASSAGES.c.speaker, _NAMES, PASSAGES.c.seq, *(PASSAGES.c[name] for name in NUMERIC)
 ).where(own(PASSAGES), PASSAGES.c.revision > sa.bindparam("after"))
 _PASSAGES = sa.select(*columns_of(Passage, PASSAGES)).where(own(PASSAGES))
+_SET_LIFETIME = sa.update(PASSAGES).where(own(PASSAGES), PASSAGES.c.seq == sa.bindparam("number"))
+_WITH_LIFETIME = _PASSAGES.add_columns(
+    *(PASSAGES.c[name].label(f"life_{name}") for name in Lifetime._fields)
+).where(_OWNED)
 _BY_SEQ = _PASSAGES.where(among(PASSAGES.c.seq))
 # One string for each term is several times faster to fetch than one row for each posting.
 _POSTINGS = (
@@ -164,13 +197,29 @@ _POSTINGS = (
 _TERMS_SINCE = sa.select(TERMS.c.term).where(own(TERMS), TERMS.c.since > sa.bindparam("after"))
 
 
-def set_status(tx: Tx, of: Type, owner_id: int, status: VersionStatus, valid_to: int | None) -> None:
-    status_fields = {
-        "status": STATUSES.index(status),
-        "valid_to": _end(valid_to),
-        "revision": tx.namespace.revision,
-    }
-    tx.run(_SET_STATUS, of=int(of), owner=owner_id, **status_fields)
+def follow_version(tx: Tx, version: Version) -> None:
+    changes = lifetime_of(version)._asdict() | {"revision": tx.namespace.revision}
+    tx.run(_SET_STATUS, of=int(Type[version.type.upper()]), owner=version.id, **changes)
+
+
+def set_lifetime(tx: Tx, seq: int, lifetime: Lifetime) -> None:
+    tx.run(_SET_LIFETIME, number=seq, revision=tx.namespace.revision, **lifetime._asdict())
+
+
+def of_turn(tx: Tx, turn_id: int) -> list[tuple[Passage, Lifetime]]:
+    rows = tx.run(_WITH_LIFETIME, of=int(Type.TURN), owner=turn_id)
+    size = len(Lifetime._fields)
+    return sorted(
+        ((Passage(*row[:-size]), Lifetime(*row[-size:])) for row in rows), key=lambda pair: pair[0].seq
+    )
+
+
+def with_outdated_words(tx: Tx) -> set[int]:
+    """The turns of which any passage has, or will have, an end."""
+    ending = sa.select(PASSAGES.c.owner_id).where(
+        PASSAGES.c.type == int(Type.TURN), PASSAGES.c.valid_to != FOREVER
+    )
+    return set(tx.run(ending.where(own(PASSAGES))).scalars())
 
 
 def changed_since(tx: Tx, revision: int) -> Iterator[Sequence[Sequence[Any]]]:

@@ -9,7 +9,7 @@ from erstwhile.core.errors import StorageError
 from erstwhile.store.dialect import Dialect
 
 # The newest migration. It is named here so that opening a current store needn't import Alembic.
-FORMAT = "0001"
+FORMAT = "0002"
 VERSION_TABLE = "erstwhile_format"
 MIGRATIONS = Path(__file__).parent / "migrations"
 _ALEMBIC = threading.Lock()  # Alembic keeps the running migration in module globals.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 import sqlalchemy as sa
@@ -40,8 +41,18 @@ class StoredTurn:
     utc_offset: int = 0
     fingerprint: str = ""
     first_passage: int | None = None
+    ordered_at: int = 0
     extra: dict[str, Any] = field(default_factory=dict)
     session_name: str = ""
+
+    @property
+    def plausible_time(self) -> int:
+        """When it was said, unless that is after it arrived."""
+        return min(self.said_at, self.ordered_at)
+
+    @property
+    def local_day(self) -> date:
+        return from_micros(self.plausible_time, self.utc_offset).date()
 
     def public(self, tx: Tx) -> Turn:
         return Turn(
@@ -159,3 +170,19 @@ def list_sessions(tx: Tx, limit: int | None, offset: int) -> list[Session]:
         )
         for name, count, first, last in tx.run(statement.limit(limit).offset(offset))
     ]
+
+
+def speakers(tx: Tx) -> list[str]:
+    statement = sa.select(TURNS.c.speaker).where(own(TURNS), TURNS.c.speaker.is_not(None)).distinct()
+    return list(tx.run(statement).scalars())
+
+
+def has_spoken(tx: Tx, speaker: str) -> bool:
+    statement = sa.select(TURNS.c.id).where(own(TURNS), TURNS.c.speaker == speaker).limit(1)
+    return tx.run(statement).first() is not None
+
+
+def dated_in_the_future(tx: Tx) -> list[int]:
+    return list(
+        tx.run(sa.select(TURNS.c.id).where(own(TURNS), TURNS.c.said_at > TURNS.c.ordered_at)).scalars()
+    )

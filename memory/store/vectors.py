@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 import sqlalchemy as sa
 
 from erstwhile.store.database import Tx, among, batches, own
+from erstwhile.store.index_tables import VectorRow
 from erstwhile.store.passages import PASSAGES
-from erstwhile.store.tables import VectorRow
 
 VECTORS = VectorRow.__table__
 

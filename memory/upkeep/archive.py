@@ -5,17 +5,17 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter
 
 from erstwhile.core import limits
-from erstwhile.core.models.base import ChunkBy, Kind, VersionStatus
+from erstwhile.core.models.base import ActionState, Basis, ChunkBy, Kind, Precision, VersionStatus
 from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import check_name
 from erstwhile.core.slugs import check_slug
 from erstwhile.core.text import storable
 from erstwhile.core.times import parse_time
-from erstwhile.store.pages import Ending, PageType
+from erstwhile.store.page_tables import Ending, PageType
 
-VERSION = 1
+VERSION = 2
 
-Text = Annotated[str, AfterValidator(lambda text: storable("A text", text, limits.NOTE_CHARS))]
+Text = Annotated[str, AfterValidator(lambda text: storable("A text", text, limits.NOTE_CHARS, mask=False))]
 Name = Annotated[str, AfterValidator(lambda name: check_name("name", name, 2 * limits.ID_CHARS))]
 Slug = Annotated[str, AfterValidator(check_slug)]
 Time = Annotated[AwareDatetime, AfterValidator(parse_time)]
@@ -32,6 +32,8 @@ class NamespaceLine(BaseModel):
     type: Literal["namespace"] = "namespace"
     name: str
     embedding_model: Name | None = None
+    instructions: Annotated[Text, Field(max_length=limits.INSTRUCTION_CHARS)] | None = None
+    daily_tokens: int | None = Field(default=None, ge=0, lt=2**62)
 
 
 class CollectionLine(BaseModel):
@@ -60,6 +62,7 @@ class TurnLine(BaseModel):
     timestamp: Time
     metadata: dict[str, Any] = {}
     fingerprint: Name
+    ordered_at: Time | None = None  # Where it differs from the timestamp.
 
 
 class SourceEntry(BaseModel):
@@ -68,6 +71,8 @@ class SourceEntry(BaseModel):
     session_id: Name | None = None
     turn_id: Name | None = None
     label: Text | None = None
+    start: Count | None = None
+    asserts: bool | None = None
 
 
 class VersionEntry(BaseModel):
@@ -92,6 +97,23 @@ class VersionEntry(BaseModel):
     superseded_by: str | None = None
     ending: Ending | None = None
     sources: list[SourceEntry] = []
+    # Version 1 has none of these. Its `valid_from` and `valid_to` stand for the times.
+    said_at: Time | None = None
+    placed_at: Time | None = None
+    ended_at: Time | None = None
+    expires_at: Time | None = None
+    occurred_at: Time | None = None
+    occurred_precision: Precision | None = None
+    due: Time | None = None
+    state: ActionState | None = None
+    basis: Basis | None = None
+    importance: Count = 0
+    about: list[Slug] = []
+    owner: Slug | None = None
+    topic: Text = ""
+    context: Text = ""
+    by_hand: bool = False
+    metadata: dict[str, Any] = {}
 
 
 class PageLine(BaseModel):
@@ -108,20 +130,64 @@ class ConflictLine(BaseModel):
     reason: Text | None = None
 
 
+class EntityLine(BaseModel):
+    type: Literal["entity"] = "entity"
+    slug: Slug
+    name: Text
+    wing: Name
+    aliases: list[Text] = []
+    merged_into: Slug | None = None
+    merged_via: Slug | None = None
+
+
+class RejectionLine(BaseModel):
+    type: Literal["rejection"] = "rejection"
+    session_id: Name
+    turn_id: Name
+    text: Text
+    quote: Text
+    reason: Name
+    detail: Text | None = None
+    extractor: Text
+    rejected_at: Time
+
+
 class End(BaseModel):
     """Its absence shows that the file was cut short."""
 
     type: Literal["end"] = "end"
 
 
-Line = Header | NamespaceLine | CollectionLine | SessionLine | TurnLine | PageLine | ConflictLine | End
+Line = (
+    Header
+    | NamespaceLine
+    | CollectionLine
+    | SessionLine
+    | TurnLine
+    | EntityLine
+    | PageLine
+    | ConflictLine
+    | RejectionLine
+    | End
+)
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="type")])
 
 # Fields that a stored version and its entry share by name.
 PLAIN_FIELDS = (
     *("number", "content", "digest", "title", "wing", "kind", "rationale", "extractor", "reason"),
-    *("collection", "path", "status", "ending"),
+    *("collection", "path", "status", "ending", "occurred_precision", "state", "basis", "importance"),
 )
+TIME_FIELDS = (
+    "valid_from",
+    "valid_to",
+    "said_at",
+    "placed_at",
+    "ended_at",
+    "expires_at",
+    "occurred_at",
+    "due",
+)
+MARKS = ("lifted", "completed", "topic", "context", "by_hand", "metadata")
 
 
 def tally(report: TransferReport, line: Line) -> None:

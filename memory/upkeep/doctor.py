@@ -11,16 +11,17 @@ from typing import Any
 from erstwhile.core.errors import ErstwhileError, StorageError
 from erstwhile.core.models.upkeep import Problem
 from erstwhile.core.scope import Scope
-from erstwhile.history.outdated_words import refresh_turns
-from erstwhile.history.version_chains import VersionChains
+from erstwhile.history.outdated_words import refresh_everything
+from erstwhile.history.version_chains import Fate, VersionChains
 from erstwhile.index.indexing import index_turn, index_version, is_spoken
 from erstwhile.index.storage import Storage
 from erstwhile.language.quoting import find_quote
 from erstwhile.language.terms import terms
 from erstwhile.store import erasure, pages, passages, turns, vectors
 from erstwhile.store.database import Tx
-from erstwhile.store.pages import Cite, Version
-from erstwhile.store.passages import STATUSES, Type, Writer
+from erstwhile.store.page_tables import Cite
+from erstwhile.store.pages import Version
+from erstwhile.store.passages import Type, Writer, lifetime_of
 from erstwhile.upkeep.erase import finish_erasures
 
 Repair = Callable[[], object]
@@ -118,14 +119,16 @@ class Doctor:
             versions = {version.id: version for version in pages.all_versions(tx)}
         newest_current = {
             v.page_id: v
-            for v in sorted(versions.values(), key=lambda v: v.valid_from)
+            for v in sorted(versions.values(), key=lambda v: v.placed_at)
             if v.status == "current"
         }
         for version in versions.values():
             successor = versions.get(version.successor_id or 0)
             if version.status == "current" and newest_current[version.page_id] is not version:
                 fault, successor = "is current beside a later version", newest_current[version.page_id]
-            elif version.status == "current" and (version.valid_to is not None or version.successor_id):
+            elif version.status == "current" and (
+                version.valid_to != version.expires_at or version.successor_id
+            ):
                 fault, successor = "is current, yet has an end", None
             elif version.status != "current" and (
                 version.valid_to is None or version.valid_to < version.valid_from
@@ -159,7 +162,7 @@ class Doctor:
     def _keywords(self, scope: Scope) -> Iterator[Finding]:
         with self.storage.database.reading(scope) as tx:
             expected = {
-                (Type[v.type.upper()].value, v.id): STATUSES.index(v.status) for v in pages.all_versions(tx)
+                (Type[v.type.upper()].value, v.id): lifetime_of(v).status for v in pages.all_versions(tx)
             }
             expected |= {(Type.TURN.value, turn.id): -1 for turn in turns.all_turns(tx) if is_spoken(turn)}
             counts, indexed, wrong = passages.posting_counts(tx), set(), 0
@@ -220,11 +223,11 @@ class Doctor:
 
 def _mend_version(version: Version, successor: Version | None, tx: Tx) -> None:
     if version.status == "current" and not successor:
-        VersionChains(tx).set_status(version, "current", None, None, None)
+        VersionChains(tx).set_fate(version, Fate())
     else:
         ending = version.ending or ("withdrawn" if version.status == "retracted" else "replaced")
         VersionChains(tx).end(
-            version, ending, successor.valid_from if successor else version.valid_to, successor
+            version, ending, successor.placed_at if successor else version.ended_at, successor
         )
 
 
@@ -240,7 +243,7 @@ def _mend_quote(cite: Cite, content: str, tx: Tx) -> None:
 
 def _mark_unsourced(fact: Version, tx: Tx) -> None:
     pages.add_cites(
-        tx, fact.id, [Cite(fact.content, fact.valid_from, label="unchecked: its source was lost")]
+        tx, fact.id, [Cite(quote=fact.content, said_at=fact.said_at, label="unchecked: its source was lost")]
     )
 
 
@@ -260,5 +263,4 @@ def rebuild_index(tx: Tx) -> None:
             turns.save_session(tx, session)
         for version in versions:
             index_version(writer, version, pages.cites_of(tx, [version.id]))
-    ended = pages.cites_of(tx, [version.id for version in versions if version.status != "current"])
-    refresh_turns(tx, [cite.turn_id for cite in ended if cite.turn_id])
+    refresh_everything(tx)

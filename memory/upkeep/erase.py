@@ -8,8 +8,9 @@ from erstwhile.core.errors import InvalidInputError, NotFoundError, StorageError
 from erstwhile.core.models.upkeep import EraseReport
 from erstwhile.core.scope import Scope
 from erstwhile.core.slugs import check_slug, slug_for, title_of
+from erstwhile.history.claims import MANUAL, fact_digest
 from erstwhile.history.outdated_words import refresh_turns
-from erstwhile.history.version_chains import MANUAL, VersionChains, fact_digest
+from erstwhile.history.version_chains import Fate, VersionChains
 from erstwhile.index.indexing import index_turn, index_version, is_spoken
 from erstwhile.index.storage import Storage
 from erstwhile.language.terms import terms, topic_words
@@ -143,10 +144,8 @@ def _forget_labels(tx: Tx, versions: list[Version], loss: _Loss) -> None:
                 name for name in ("reason", "rationale") if secret & set(terms(getattr(version, name) or ""))
             ]
             erasure.rewrite_version(tx, version.id, title=title_of(slug), **dict.fromkeys(leaking))
-    for first, second, reason in pages.open_conflicts(tx, [version.id for version in versions]):
-        if reason:
-            pages.remove_conflict(tx, first, second)
-            pages.add_conflict(tx, first, second, None)
+    for conflict in pages.open_conflicts(tx, [version.id for version in versions]):
+        pages.add_conflict(tx, conflict.first_id, conflict.second_id, None)
 
 
 def _return_borrowed_words(tx: Tx, chain: list[Version], erased: set[str]) -> None:
@@ -197,7 +196,9 @@ def _mend_chains(tx: Tx, survivors: list[Version], loss: _Loss) -> None:
         slug = pages.versions_by_id(tx, [version.id])[version.id].slug
         is_vacant = all(other.status != "current" for other in pages.history(tx, slug))
         if loss.session and last.status == "current" and version.status == "superseded" and is_vacant:
-            VersionChains(tx).set_status(version, "current", None, None, None)
+            VersionChains(tx).set_fate(version.but(slug=slug), Fate())
         else:
-            until = last.valid_to if last.status == "superseded" == version.status else version.valid_to
-            VersionChains(tx).set_status(version, version.status, until, last.successor_id, version.ending)
+            until = last.ended_at if last.status == "superseded" == version.status else version.ended_at
+            VersionChains(tx).set_fate(
+                version.but(slug=slug), Fate(version.status, until, last.successor_id, version.ending)
+            )

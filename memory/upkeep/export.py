@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from erstwhile.core.errors import InvalidInputError, NotFoundError, StorageError
 from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import create_private
-from erstwhile.core.times import from_micros
-from erstwhile.store import collections, jobs, pages, turns
+from erstwhile.core.times import from_micros, time_of
+from erstwhile.store import collections, entities, jobs, pages, rejections, turns
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.pages import Version
 from erstwhile.upkeep import archive
@@ -64,7 +64,12 @@ def export_stream(database: Database, scope: Scope | None, stream: TextIO) -> Tr
 
 
 def _lines(tx: Tx) -> Iterator[archive.Line]:
-    yield archive.NamespaceLine(name=tx.scope.name, embedding_model=tx.namespace.embedding_model)
+    yield archive.NamespaceLine(
+        name=tx.scope.name,
+        embedding_model=tx.namespace.embedding_model,
+        instructions=tx.namespace.instructions,
+        daily_tokens=tx.namespace.daily_tokens,
+    )
     for folder in collections.listed(tx.connection, tx.scope):
         yield archive.CollectionLine(name=folder.name, path=folder.path, chunk_by=folder.chunk_by)
     for session in turns.all_sessions(tx):
@@ -76,33 +81,48 @@ def _lines(tx: Tx) -> Iterator[archive.Line]:
             yield archive.TurnLine.model_construct(
                 **turn.public(tx).model_dump(exclude={"session_id", "namespace"}),
                 fingerprint=turn.fingerprint,
+                ordered_at=None if turn.ordered_at == turn.said_at else from_micros(turn.ordered_at),
             )
+    known = sorted(entities.all_entities(tx), key=lambda entity: entity.id)
+    slugs: dict[int | None, str] = {entity.id: entity.slug for entity in known}
+    for entity in known:
+        yield archive.EntityLine(
+            **entity.model_dump(include={"slug", "name", "wing"}),
+            aliases=[name.name for name in entities.names_of(tx, [entity.id]) if name.kind == "alias"],
+            merged_into=slugs.get(entity.merged_into),
+            merged_via=slugs.get(entity.merged_via),
+        )
     versions = {version.id: version for version in pages.all_versions(tx)}
     for slug, group in groupby(
         sorted(versions.values(), key=lambda v: (v.page_id, v.number)), lambda v: v.slug
     ):
         chain = list(group)
         yield archive.PageLine(
-            slug=slug, page_type=chain[0].type, versions=[_entry(tx, v, versions) for v in chain]
+            slug=slug, page_type=chain[0].type, versions=[_entry(tx, v, versions, slugs) for v in chain]
         )
-    for first, second, reason in pages.open_conflicts(tx):
-        yield archive.ConflictLine(
-            first=versions[first].reference, second=versions[second].reference, reason=reason
-        )
+    for conflict in pages.open_conflicts(tx):
+        first, second = versions[conflict.first_id], versions[conflict.second_id]
+        yield archive.ConflictLine(first=first.reference, second=second.reference, reason=conflict.reason)
+    for rejected in rejections.shown(tx, rejections.newest_first(tx)[::-1]):
+        yield archive.RejectionLine(**rejected.model_dump(exclude={"namespace"}))
 
 
-def _entry(tx: Tx, version: Version, versions: dict[int, Version]) -> archive.VersionEntry:
+def _entry(
+    tx: Tx, version: Version, versions: dict[int, Version], slugs: dict[int | None, str]
+) -> archive.VersionEntry:
     cites = pages.cites_of(tx, [version.id])
     cited = turns.turns_by_id(tx, [cite.turn_id for cite in cites if cite.turn_id])
+    times: dict[str, Any] = {name: time_of(getattr(version, name)) for name in archive.TIME_FIELDS}
     return archive.VersionEntry.model_construct(
         **{name: getattr(version, name) for name in archive.PLAIN_FIELDS},
         **{
             name: value
             for name, value in version.details.items()
-            if name in ("chunk_by", "lifted", "completed", "origin")
+            if name in ("chunk_by", "origin", *archive.MARKS)
         },
-        valid_from=from_micros(version.valid_from),
-        valid_to=None if version.valid_to is None else from_micros(version.valid_to),
+        **times,
+        about=[slugs[entity_id] for entity_id in entities.subjects_of(tx, [version.id])[version.id]],
+        owner=slugs.get(version.owner_id),
         superseded_by=versions[version.successor_id].reference if version.successor_id else None,
         sources=[
             archive.SourceEntry.model_construct(
@@ -111,6 +131,8 @@ def _entry(tx: Tx, version: Version, versions: dict[int, Version]) -> archive.Ve
                 session_id=cited[cite.turn_id].session_name if cite.turn_id else None,
                 turn_id=cited[cite.turn_id].name if cite.turn_id else None,
                 label=cite.label,
+                start=cite.start,
+                asserts=cite.asserts,
             )
             for cite in cites
         ],

@@ -11,15 +11,18 @@ from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import describe_invalid
-from erstwhile.core.times import offset_minutes, to_micros
-from erstwhile.history.outdated_words import refresh_turns
-from erstwhile.history.version_chains import marks
+from erstwhile.core.times import micros_of, now, offset_minutes, to_micros
+from erstwhile.entities import resolving
+from erstwhile.history.claims import marks
+from erstwhile.history.importance import importance_of
+from erstwhile.history.outdated_words import follow_versions
 from erstwhile.index.indexing import index_version
 from erstwhile.language.markdown import parse_note
 from erstwhile.notes.storing import note_details
-from erstwhile.store import collections, jobs, pages, turns
+from erstwhile.store import collections, entities, jobs, pages, rejections, turns
 from erstwhile.store.database import Database, Tx
-from erstwhile.store.pages import Cite, Version
+from erstwhile.store.page_tables import Cite, Rejection, StoredEntity
+from erstwhile.store.pages import Version
 from erstwhile.store.passages import Writer
 from erstwhile.store.turns import StoredSession, StoredTurn
 from erstwhile.transcripts.document import Document
@@ -95,6 +98,7 @@ class _Loader:
         self._held: dict[str, str] = {}
         self._was_held = 0
         self._by_reference: dict[str, int] = {}
+        self._merged: list[archive.EntityLine] = []
         self._added: list[tuple[Version, str | None]] = []
 
     def add(self, line: archive.Line) -> bool:
@@ -108,12 +112,24 @@ class _Loader:
             self._open_session(line)
         elif isinstance(line, archive.ConflictLine):
             first, second = self._resolve(line.first), self._resolve(line.second)
-            pages.remove_conflict(self._tx, first, second)
             pages.add_conflict(self._tx, first, second, line.reason)
+        elif isinstance(line, archive.EntityLine):
+            self._add_entity(line)
+        elif isinstance(line, archive.RejectionLine):
+            fields = line.model_dump(include={"text", "quote", "reason", "detail", "extractor"})
+            turn = self._turn(line.session_id, line.turn_id)
+            rejections.record(
+                self._tx, [Rejection(**fields, turn_id=turn.id, rejected_at=to_micros(line.rejected_at))]
+            )
         elif isinstance(line, archive.CollectionLine) and self._trust_paths:
             collections.save(self._tx, line.name, line.path, line.chunk_by)
-        elif isinstance(line, archive.NamespaceLine) and self._trust_paths:
-            self._tx.namespace.embedding_model = self._tx.namespace.embedding_model or line.embedding_model
+        elif isinstance(line, archive.NamespaceLine):
+            state = self._tx.namespace
+            state.instructions = state.instructions or line.instructions
+            state.daily_tokens = line.daily_tokens if state.daily_tokens is None else state.daily_tokens
+            state.embedding_model = state.embedding_model or (
+                line.embedding_model if self._trust_paths else None
+            )
         return True
 
     def finish(self) -> None:
@@ -123,10 +139,25 @@ class _Loader:
             if successor:
                 version.successor_id = self._resolve(successor)
                 pages.save_status(self._tx, version)
-        ended = pages.cites_of(
-            self._tx, [version.id for version, _ in self._added if version.status != "current"]
-        )
-        refresh_turns(self._tx, [cite.turn_id for cite in ended if cite.turn_id])
+        for line in self._merged:
+            into, via = (
+                self._entity_id(slug) if slug else None for slug in (line.merged_into, line.merged_via)
+            )
+            entities.set_merged(self._tx, self._entity_id(line.slug), into, via)
+        ended = [version.id for version, _ in self._added if version.valid_to is not None]
+        follow_versions(self._tx, list(pages.versions_by_id(self._tx, ended).values()))
+
+    def _add_entity(self, line: archive.EntityLine) -> None:
+        if not (entity := entities.by_slug(self._tx, line.slug)):
+            entity = StoredEntity(slug=line.slug, name=line.name, wing=line.wing)
+            resolving.store(self._tx, entity)
+            self._merged += [line] if line.merged_into else []
+        resolving.add_aliases(self._tx, entity, line.aliases)
+
+    def _entity_id(self, slug: str) -> int:
+        if entity := entities.by_slug(self._tx, slug):
+            return entity.id
+        raise InvalidInputError(f"It refers to {slug[:200]!r}, which it doesn't hold.")
 
     def _open_session(self, line: archive.SessionLine) -> None:
         session = turns.find_session(self._tx, line.session_id) or turns.add_session(
@@ -158,6 +189,7 @@ class _Loader:
         turn = StoredTurn(
             name=line.turn_id,
             said_at=to_micros(line.timestamp),
+            ordered_at=min(now(), to_micros(line.ordered_at or line.timestamp)),
             utc_offset=offset_minutes(line.timestamp),
             extra=clean_metadata(line.metadata),
             **line.model_dump(include={"role", "speaker", "content", "fingerprint"}),
@@ -185,14 +217,19 @@ class _Loader:
                 type=line.page_type,
                 details=note_details(note, entry.chunk_by, entry.origin)
                 if note
-                else marks(lifted=entry.lifted, completed=entry.completed),
-                valid_from=to_micros(entry.valid_from),
-                valid_to=to_micros(entry.valid_to) if entry.valid_to else None,
+                else marks(
+                    **entry.model_dump(include=set(archive.MARKS))
+                    | {"metadata": clean_metadata(entry.metadata)}
+                ),
+                owner_id=self._entity_id(entry.owner) if entry.owner else None,
                 **{name: getattr(entry, name) for name in archive.PLAIN_FIELDS},
-            )
+            ).but(**{name: micros_of(getattr(entry, name)) for name in archive.TIME_FIELDS})
+            if entry.said_at is None or entry.placed_at is None:
+                _fill_from_version_1(version, line)
             cites = [self._cite(source, version) for source in entry.sources]
             pages.add_version(self._tx, version)
             pages.add_cites(self._tx, version.id, cites)
+            entities.add_subjects(self._tx, version.id, [self._entity_id(slug) for slug in entry.about])
             index_version(self._writer, version, cites, note)
             self._by_reference[version.reference] = version.id
             version.content = ""  # Only its status is needed from here on.
@@ -200,15 +237,47 @@ class _Loader:
         return True
 
     def _cite(self, source: archive.SourceEntry, version: Version) -> Cite:
+        cite = Cite(
+            quote=source.quote,
+            said_at=min(now(), to_micros(source.said_at)),
+            label=source.label,
+            start=source.start,
+        )
         if not source.turn_id:
-            return Cite(source.quote, to_micros(source.said_at), label=source.label)
-        session = turns.find_session(self._tx, source.session_id or "")
-        turn = turns.find_turn(self._tx, session.id, source.turn_id) if session else None
-        if not turn or source.quote not in turn.content:
+            return cite
+        turn = self._turn(source.session_id or "", source.turn_id)
+        if source.quote not in turn.content:
             raise InvalidInputError(f"A quote of {version.reference} is not in the turn that it cites.")
-        return Cite(source.quote, to_micros(source.said_at), turn.id)
+        return cite.but(
+            turn_id=turn.id, asserts=turn.role == "user" if source.asserts is None else source.asserts
+        )
+
+    def _turn(self, session_id: str, turn_id: str) -> StoredTurn:
+        session = turns.find_session(self._tx, session_id)
+        if turn := session and turns.find_turn(self._tx, session.id, turn_id):
+            return turn
+        raise InvalidInputError(
+            f"It cites turn {turn_id!r} of session {session_id!r}, which it doesn't hold."
+        )
 
     def _resolve(self, reference: str) -> int:
         if reference not in self._by_reference:
             raise InvalidInputError(f"It refers to {reference[:200]!r}, which it doesn't hold.")
         return self._by_reference[reference]
+
+
+def _fill_from_version_1(version: Version, page: archive.PageLine) -> None:
+    """As the migration to format 2 does. A correction was said when its mistake was retracted."""
+    mistakes = (
+        each
+        for each in page.versions
+        if each.ending == "corrected" and each.superseded_by == version.reference
+    )
+    version.valid_from = version.placed_at = min(now(), version.valid_from)
+    version.said_at = min(
+        now(), max([version.valid_from, *(to_micros(each.valid_to) for each in mistakes if each.valid_to)])
+    )
+    version.valid_to = version.ended_at = None if version.valid_to is None else min(now(), version.valid_to)
+    if version.type == "fact":
+        version.basis, version.importance = "stated", importance_of(version.content)
+        version.state = "open" if version.kind == "action_item" else None

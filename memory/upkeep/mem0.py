@@ -6,7 +6,7 @@ from typing import Any
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import Scope
-from erstwhile.history.edits import Remembering, remember
+from erstwhile.history.remembering import Remembering, remember
 from erstwhile.store import pages
 from erstwhile.store.database import Database
 from erstwhile.transcripts.model import as_name

@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 
 from erstwhile.core.text import ERASED
-from erstwhile.history.outdated_words import ECHO_DISTANCE, values_only_in
+from erstwhile.history.repeats import ECHO_DISTANCE, values_only_in
 from erstwhile.language.terms import terms
 from erstwhile.store import erasure, pages, turns
 from erstwhile.store.database import Tx
-from erstwhile.store.pages import Cite, Version
+from erstwhile.store.page_tables import Cite
+from erstwhile.store.pages import Version
 from erstwhile.store.turns import StoredTurn
 
 _WORD = re.compile(r"\w(?:[\w./:@,-]*\w)?")
@@ -47,7 +48,7 @@ def redact_sources(tx: Tx, doomed: Mapping[int, Version]) -> tuple[list[StoredTu
 
 def _redact(tx: Tx, turn: StoredTurn, quotes: Sequence[str], secret: set[str], kept: Sequence[Cite]) -> bool:
     text = turn.content
-    spans = {cite: range(at, at + len(cite.quote)) for cite in kept if (at := text.find(cite.quote)) >= 0}
+    spans = {cite.id: span for cite in kept if (span := cite.span_in(text))}
     hidden = {
         at for quote in quotes for match in re.finditer(re.escape(quote), text) for at in range(*match.span())
     }
@@ -66,6 +67,6 @@ def _redact(tx: Tx, turn: StoredTurn, quotes: Sequence[str], secret: set[str], k
 
     turn.content = shown(range(len(text)))
     turns.update_turn(tx, turn.id, content=turn.content, extra={})
-    for cite, span in spans.items():
-        erasure.rewrite_cite(tx, cite.id, quote=shown(span))
+    for cite_id, span in spans.items():
+        erasure.rewrite_cite(tx, cite_id, quote=shown(span), start=None)
     return True

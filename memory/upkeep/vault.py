@@ -13,9 +13,9 @@ from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import Scope
 from erstwhile.core.slugs import TURN_WING
 from erstwhile.core.text import digest
-from erstwhile.store import pages, turns, views
+from erstwhile.store import turns, views
 from erstwhile.store.database import Database, Tx
-from erstwhile.store.pages import Listing, PageFilter
+from erstwhile.store.listing import Listing, PageFilter, Viewpoint, list_versions
 from erstwhile.upkeep.export import snapshot
 
 _UNSAFE = re.compile(
@@ -62,7 +62,7 @@ class _Vault:
 
     def write(self) -> None:
         self._report.namespaces += 1
-        versions = pages.list_versions(self._tx, PageFilter(), Listing(with_history=True))
+        versions = list_versions(self._tx, PageFilter(), Listing(Viewpoint(with_history=True)))
         for slug, group in groupby(versions, lambda version: version.slug):
             chain = list(group)
             shown = views.to_pages(self._tx, chain)

@@ -1,11 +1,12 @@
 """Pages and hits, with their sources."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 
 from pydantic import Field
 
-from erstwhile.core.models.base import HitType, Kind, Result, VersionStatus
+from erstwhile.core.models.base import ActionState, Basis, HitType, Kind, Precision, Result, VersionStatus
 from erstwhile.core.recall_block import render_recall
 
 
@@ -48,25 +49,41 @@ class Entry(Result):
     )
     tags: list[str] = []
     collection: str | None = None
+    about: list[str] = Field(default=[], description="The slugs of its subjects, the chief one first.")
+    speaker: str | None = Field(default=None, description="Who asserted or accepted it.")
+    basis: Basis | None = Field(
+        default=None, description="'reported' is the assistant's word on its own work."
+    )
+    said_at: datetime | None = None
+    upcoming: bool = Field(default=False, description="It is announced, and holds from `valid_from`.")
+    occurred_at: datetime | None = Field(default=None, description="Set for an event.")
+    occurred_precision: Precision | None = None
+    owner: str | None = Field(default=None, description="The slug of whoever an action item falls to.")
+    due: datetime | None = None
+    state: ActionState | None = None
+    metadata: dict[str, Any] = Field(default={}, description="Its turn's.")
 
 
 class TimelineEntry(Result):
     date: str
     text: str
+    slug: str | None = Field(default=None, description="The fact behind it, as slug@version.")
 
 
 class Page(Entry):
-    """One version of a fact or note."""
+    """One version of a fact or note, or what is known of an entity."""
 
     content: str
     aliases: list[str] = []
     links: list[str] = []
+    backlinks: list[str] = []
     timeline: list[TimelineEntry] = []
 
 
 class Hit(Entry):
     score: float
     explain: dict[str, float] | None = Field(default=None, description="Each lane's part in the score.")
+    section: str | None = Field(default=None, description="Its heading in a brief or recap.")
 
 
 class Results(list[Hit]):
@@ -90,15 +107,42 @@ class Results(list[Hit]):
 def describe_entry(entry: Entry) -> str:
     """One line that tells a model what an entry says, when, by whom, and whether it still holds."""
     source = entry.sources[0] if entry.sources else Source(quote="")
-    labels = [entry.status, entry.kind or entry.type, f"{source.said_at or entry.valid_from:%Y-%m-%d}"]
-    if entry.valid_to:
-        labels.append(f"until {entry.valid_to:%Y-%m-%d}")
-    if who := source.speaker or source.role:
+    said_at = entry.said_at or entry.valid_from
+    labels = [entry.status, entry.kind or entry.type, f"{said_at:%Y-%m-%d}", *time_labels(entry)]
+    if getattr(entry, "section", None) in (
+        "Overdue",
+        "Goal",
+        "Last reply",
+    ):  # The others' labels say as much.
+        labels.append(getattr(entry, "section", "").lower())
+    if entry.basis == "reported":
+        labels.append("reported by the assistant")
+    elif entry.type != "entity" and (
+        who := entry.speaker or ("user" if entry.basis and source.role else source.role)
+    ):
         labels.append(f"said by {who}")
     if entry.conflicts_with:
         labels.append(f"conflicts with {', '.join(entry.conflicts_with)}")
     because = f" Reason: {entry.rationale}" if entry.rationale else ""
-    return f"({', '.join(labels)}; {entry.slug}) {entry.summary}{because}"
+    name = f"{entry.title}: " if entry.type == "entity" else ""
+    return f"({', '.join(labels)}; {entry.slug}) {name}{entry.summary}{because}"
+
+
+_EVENT_DATES = {"day": "on %Y-%m-%d", "week": "in the week of %Y-%m-%d", "month": "in %Y-%m", "year": "in %Y"}
+
+
+def time_labels(entry: Entry) -> list[str]:
+    """An entry's state and dates in words, other than when it was said."""
+    labels: list[str] = [entry.state] if entry.state else []
+    if entry.due:
+        labels.append(f"due {entry.due:%Y-%m-%d}")
+    if entry.occurred_at:
+        labels.append(entry.occurred_at.strftime(_EVENT_DATES[entry.occurred_precision or "day"]))
+    elif entry.said_at and abs(entry.valid_from - entry.said_at) >= timedelta(hours=1):
+        labels.append(f"{'not in force until' if entry.upcoming else 'from'} {entry.valid_from:%Y-%m-%d}")
+    if entry.valid_to:
+        labels.append(f"until {entry.valid_to:%Y-%m-%d}")
+    return labels
 
 
 class Conflict(Result):
@@ -113,3 +157,22 @@ class Remembered(Page):
     """The page that a fact was stored on, and current facts that it may have been meant to replace."""
 
     similar: list[Hit] = []
+
+
+class Entity(Result):
+    """A person, company, project, place or topic. `get(slug)` gives its page."""
+
+    slug: str
+    name: str
+    title: str = Field(description="The name again, as on its page.")
+    wing: str
+    namespace: str | None
+    aliases: list[str] = []
+    merged: list[str] = Field(default=[], description="The slugs of the entities merged into it.")
+    facts: int = Field(default=0, description="How many current facts are about it.")
+
+
+class Change(Result):
+    at: datetime
+    before: Page | None = Field(description="None for a new fact.")
+    after: Page | None = Field(description="None for a withdrawn one.")

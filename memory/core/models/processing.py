@@ -1,6 +1,7 @@
 """Reports on extraction and its queue."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -21,6 +22,9 @@ class ProcessReport(Result):
     embedded: int = 0
     calls: int = 0
     tokens: int = 0
+    cost: float = Field(
+        default=0, description="In US dollars. A model that litellm has no price for adds none."
+    )
     errors: list[str] = []
 
 
@@ -33,6 +37,27 @@ class Failure(Result):
     attempts: int
     error: str
     set_aside: bool
+    retry_at: datetime | None = Field(default=None, description="When a background worker tries again.")
+
+
+class RejectedFact(Result):
+    """What an extractor proposed, and why it wasn't stored."""
+
+    text: str
+    quote: str
+    reason: str
+    detail: str | None = Field(default=None, description="The word or number at fault.")
+    namespace: str | None
+    session_id: str
+    turn_id: str
+    extractor: str
+    rejected_at: datetime
+
+
+class NamespaceSettings(Result):
+    namespace: str | None
+    instructions: str | None = Field(description="What to record or leave out, in words for the model.")
+    daily_tokens: int | None = Field(description="Model calls wait once this many are used in a UTC day.")
 
 
 class Status(Result):
@@ -53,6 +78,10 @@ class Status(Result):
     calls: int
     tokens: int
     warnings: list[str]
+    cost: float = Field(default=0, description="In US dollars, as far as litellm knows the model's price.")
+    tokens_today: int = 0
+    cost_today: float = 0
+    over_budget: list[str] = Field(default=[], description="Namespaces that have used their `daily_tokens`.")
 
 
 class Progress(Result):

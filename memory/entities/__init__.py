@@ -1,0 +1,1 @@
+"""Who and what facts are about: resolving names, merging, and compiled pages."""

@@ -1,0 +1,57 @@
+"""Recognises the assistant repeating a value that has ended. It can do so anywhere, and long after."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from erstwhile.language.terms import terms
+from erstwhile.store.pages import Version
+
+ECHO_DISTANCE = 6  # Within this many turns of the fact's source, the value alone is enough.
+_NUMBER_OR_NAME = re.compile(r"(?<!\S)[^\s\d]{0,40}\d\S*|(?<=[^.!?]\s)[^\W\d_a-zа-я]\S*")
+_OF_THE_PAST = re.compile(r"\b(?:no longer|used to|previously|formerly|not|never)\b|n['’]t\b", re.IGNORECASE)
+_GENERIC = frozenset(terms("user now currently"))
+_MOST_TERMS = 12
+
+
+def values_only_in(text: str, other: str) -> set[str]:
+    """The numbers and names that set `text` apart from `other`, or failing those, any words that do."""
+    apart = set(terms(text)) - set(terms(other)) - _GENERIC
+    return apart & set(terms(" ".join(_NUMBER_OR_NAME.findall(text)))) or apart
+
+
+def _numbers(found: Collection[str]) -> set[str]:
+    return {term for term in found if term[0].isdigit()}
+
+
+@dataclass(frozen=True)
+class OldValue:
+    version: Version
+    old: set[str]
+    new: set[str]
+    stated: set[str]
+    subject: set[str]
+
+    @classmethod
+    def of(cls, version: Version, later: Sequence[Version]) -> "OldValue":
+        """`later` holds its successor, and whatever holds on its page now."""
+        after = " ".join(each.content for each in later)
+        old, new = values_only_in(version.content, after), values_only_in(after, version.content)
+        old = set(sorted(_numbers(old) or old)[:_MOST_TERMS])
+        stated = set(terms(version.content)) - _GENERIC
+        names = f"{version.details.get('topic', '')} {version.details.get('context', '')}"
+        return cls(version, old, _numbers(new) or new, stated, (stated | set(terms(names))) - old - _GENERIC)
+
+    def is_repeated_in(self, sentence: str, *, is_near: bool) -> bool:
+        said = set(terms(sentence))
+        if not said & self.old or (self.new and self.new <= said):
+            return False
+        if _OF_THE_PAST.search(sentence) and not _OF_THE_PAST.search(self.version.content):
+            return False
+        share = len(said & self.stated) / len(self.stated)
+        if _numbers(self.old):
+            return is_near or (
+                self.old <= said and bool(said & self.subject) and (share >= 0.4 or len(said) <= 8)
+            )
+        is_named = self.old <= said and bool(said & self.subject)
+        return (is_near and (self.old <= said or share >= 0.5)) or share >= (0.5 if is_named else 0.75)

@@ -1,0 +1,155 @@
+"""Chooses versions by what they are, whom they are about, where they were said and when they hold."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from erstwhile.core.times import DAY
+from erstwhile.store.database import Tx, own
+from erstwhile.store.entities import ENTITIES, SUBJECTS
+from erstwhile.store.pages import (
+    CITATIONS,
+    EVERY_VERSION,
+    PAGES,
+    SET_ASIDE,
+    VERSIONS,
+    Version,
+    is_current,
+    load,
+)
+from erstwhile.store.turns import TURNS
+
+Condition = sa.ColumnElement[bool]
+Order = Literal["slug", "newest", "oldest", "important", "due", "starting", "ended"]
+_ORDERS: dict[Order, list[sa.ColumnElement[Any]]] = {
+    "slug": [PAGES.c.slug, VERSIONS.c.placed_at, VERSIONS.c.number],
+    "newest": [VERSIONS.c.said_at.desc(), VERSIONS.c.id.desc()],
+    "oldest": [VERSIONS.c.said_at, VERSIONS.c.id],
+    "important": [VERSIONS.c.importance.desc(), VERSIONS.c.said_at.desc()],
+    "due": [VERSIONS.c.due.is_(None), VERSIONS.c.due, VERSIONS.c.said_at, VERSIONS.c.id],
+    "ended": [VERSIONS.c.ended_at.desc()],
+    "starting": [VERSIONS.c.valid_from, VERSIONS.c.id],
+}
+IS_LISTED = sa.func.coalesce(VERSIONS.c.ending, "").not_in(SET_ASIDE)
+
+
+@dataclass(frozen=True)
+class PageFilter:
+    """None leaves a filter off. An empty collection matches nothing."""
+
+    type: str | None = None
+    kind: str | None = None
+    wing: str | None = None
+    collection: str | None = None
+    tags: Sequence[str] = ()
+    entity_ids: Collection[int] | None = None
+    entity_wings: Collection[str] | None = None
+    speakers: Collection[str] | None = None
+    session_id: int | None = None
+    turn_ids: Collection[int] | None = None  # The turns whose metadata matches.
+    tagged_ids: Collection[int] = ()  # The versions whose own metadata does.
+
+    def conditions(self) -> list[Condition]:
+        wanted = {PAGES.c.type: self.type, VERSIONS.c.kind: self.kind, VERSIONS.c.collection: self.collection}
+        conditions = [column == value for column, value in wanted.items() if value is not None]
+        if self.wing is not None:
+            conditions.append(sa.func.lower(VERSIONS.c.wing) == sa.func.lower(self.wing))
+        return [*conditions, *self._about(), *self._said_in()]
+
+    def has_tags(self, details: dict[str, Any]) -> bool:
+        """A page needs every tag. A tag also matches those nested under it."""
+        held = [f"{tag.casefold()}/" for tag in details.get("tags", ())]
+        asked = (f"{tag.casefold().lstrip('#')}/" for tag in self.tags)
+        return all(any(tag.startswith(prefix) for tag in held) for prefix in asked)
+
+    def _about(self) -> list[Condition]:
+        facts, conditions = sa.select(SUBJECTS.c.version_id).where(own(SUBJECTS)), []
+        if self.entity_ids is not None:
+            slugs = sa.select(ENTITIES.c.slug).where(ENTITIES.c.id.in_(self.entity_ids))
+            notes = (
+                sa.select(VERSIONS.c.id)
+                .join(PAGES)
+                .where(own(PAGES), PAGES.c.slug.in_(slugs))
+                .correlate(None)
+            )
+            about = sa.union(facts.where(SUBJECTS.c.entity_id.in_(self.entity_ids)), notes)
+            conditions.append(VERSIONS.c.id.in_(about))
+        if self.entity_wings is not None:
+            in_wings = sa.select(ENTITIES.c.id).where(own(ENTITIES), ENTITIES.c.wing.in_(self.entity_wings))
+            conditions.append(VERSIONS.c.id.in_(facts.where(SUBJECTS.c.entity_id.in_(in_wings))))
+        return list(conditions)
+
+    def _said_in(self) -> list[Condition]:
+        facts, conditions = sa.select(CITATIONS.c.version_id).join(TURNS).where(own(TURNS)), []
+        if self.speakers is not None:
+            conditions.append(
+                VERSIONS.c.id.in_(facts.where(TURNS.c.speaker.in_(self.speakers), CITATIONS.c.asserts))
+            )
+        if self.session_id is not None:
+            conditions.append(VERSIONS.c.id.in_(facts.where(TURNS.c.session_id == self.session_id)))
+        if self.turn_ids is None:
+            return list(conditions)
+        by_turn = VERSIONS.c.id.in_(facts.where(_in_many(TURNS.c.id, self.turn_ids)))
+        return [*conditions, sa.or_(by_turn, _in_many(VERSIONS.c.id, self.tagged_ids))]
+
+
+def _in_many(column: sa.ColumnElement[int], ids: Collection[int]) -> Condition:
+    """Our own integers are written into the statement, since there may be more than it has parameters."""
+    return column.in_(sa.bindparam(None, list(ids), expanding=True, literal_execute=True))
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """`as_of` asks what held at a time, and `known_at` what had been said by one."""
+
+    with_history: bool = False
+    as_of: int | None = None
+    known_at: int | None = None
+
+    @property
+    def moment(self) -> int | None:
+        """When a fact must not have ended. A bare date stops just short of the end of what lasts all day."""
+        moment = self.known_at if self.as_of is None else self.as_of
+        return None if moment is None else moment - (moment % DAY == DAY - 1)
+
+    def conditions(self) -> list[Condition]:
+        c = VERSIONS.c
+        if self.moment is None:
+            return [] if self.with_history else [is_current()]
+        conditions: list[Condition] = [] if self.as_of is None else [c.valid_from <= self.as_of]
+        stood: Condition = c.status != "retracted"
+        end: sa.ColumnElement[int] = c.valid_to
+        if self.known_at is not None:
+            unended = sa.or_(c.ended_at.is_(None), c.ended_at > self.known_at)
+            conditions += [c.said_at <= self.known_at, IS_LISTED]
+            stood = sa.or_(unended, stood)
+            end = sa.case((unended, c.expires_at), else_=c.valid_to)
+        if self.with_history:
+            return conditions if self.as_of is None else [*conditions, stood]
+        is_whole = sa.or_(end.is_(None), sa.and_(end > self.moment, end > c.valid_from))
+        return [*conditions, stood, is_whole]
+
+
+@dataclass(frozen=True)
+class Listing:
+    viewpoint: Viewpoint = Viewpoint()
+    order: Order = "slug"
+    limit: int | None = None
+    offset: int = 0
+
+
+def list_versions(tx: Tx, wanted: PageFilter, listing: Listing, *also: Condition) -> list[Version]:
+    statement = EVERY_VERSION.where(*wanted.conditions(), *listing.viewpoint.conditions(), *also)
+    statement = statement.order_by(*_ORDERS[listing.order])
+    if not wanted.tags:
+        return load(tx, statement.limit(listing.limit).offset(listing.offset))
+    tagged = [version for version in load(tx, statement) if wanted.has_tags(version.details)]
+    return tagged[listing.offset :][: listing.limit]
+
+
+def matching_ids(tx: Tx, wanted: PageFilter) -> list[int]:
+    details = VERSIONS.c.details if wanted.tags else sa.null()
+    statement = sa.select(VERSIONS.c.id, details).join(PAGES).where(own(VERSIONS), *wanted.conditions())
+    return [row[0] for row in tx.run(statement) if not wanted.tags or wanted.has_tags(row[1])]
