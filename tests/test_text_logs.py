@@ -208,3 +208,15 @@ def test_meets_speeches_before_the_first_time_mark_are_at_the_start():
 )
 def test_a_note_is_told_from_a_conversation(note, is_talk):
     assert looks_like_conversation(f"# Title\n\n{note}\n") == is_talk
+
+
+@pytest.mark.parametrize("later", ["Try this.", "Try:\n```python\nUser: str\n```"])
+def test_a_fence_left_open_swallows_no_turns(later):
+    turns = ["user: Why?\n```python\nx = 1", f"assistant: {later}", "user: Thanks"]
+    assert read("\n".join(turn[0].upper() + turn[1:] for turn in turns)).said == turns
+
+
+def test_a_log_pasted_into_a_dated_chat_stays_in_its_message():
+    pasted = "See:\n2023-04-15 12:34:56 CRITICAL: down\n2023-04-15 12:34:57 restarting"
+    found = read(f"14/03/2026, 18:00 - Ann: {pasted}\n14/03/2026, 18:01 - Bo: Oh\n")
+    assert found.said == [f"Ann: {pasted}", "Bo: Oh"]

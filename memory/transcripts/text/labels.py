@@ -31,6 +31,8 @@ _STYLES = {
     "bold": re.compile(rf"(?:\*\*|__){_NAME}(?::(?:\*\*|__)|(?:\*\*|__):|\*\*\s*$)\s*(.*)"),
     "plain": re.compile(rf"{_NAME} ?(?::(?:\s+|$)|：)(.*)"),
 }
+_FENCE = re.compile(r"\s*(`{3,}+|~{3,}+)\s*+([^`]*)$")
+_FENCE_AFTER_LABEL = re.compile(r":\**\s*(`{3,})(\w*)\s*$")
 _FRONT_MATTER = re.compile(r"\A\s*---\n.*?\n---\n", re.DOTALL)
 
 
@@ -62,17 +64,13 @@ def plain_line(line: str) -> str:
 def labels_in(lines: list[str]) -> Iterator[Label]:
     """Passes over front matter and code."""
     matter = _FRONT_MATTER.match("\n".join(lines))
-    start, fence = matter[0].count("\n") if matter else 0, None
+    start, code = matter[0].count("\n") if matter else 0, _code_lines(lines)
     for number, written in enumerate(lines[start:], start):
-        line = _CLOCK_FIRST.sub(r"\1\3, \2", plain_line(written))
+        line = plain_line(written)
+        if clock_first := _CLOCK_FIRST.match(line):
+            line = clock_first.expand(r"\1\3, \2") + line[clock_first.end() :]
         stamp = _STAMP_FIRST.match(line) or _STAMP_AFTER_NAME.search(line[:120])
-        if marks := re.match(r"\s*(`{3,}|~{3,})[^`]*$", line) or (
-            not fence and re.search(r":\s*(`{3,})\w*$", line)
-        ):
-            was_open, fence = fence, (None if fence and marks[1].startswith(fence) else fence or marks[1])
-            if was_open or not marks.start():
-                continue
-        elif fence and not (stamp and not stamp.start()):
+        if number in code and not (stamp and not stamp.start()):
             continue
         when = next(filter(None, stamp.groups())) if stamp else ""
         rest = line[: stamp.start()] + line[stamp.end() :] if stamp else line
@@ -86,3 +84,20 @@ def labels_in(lines: list[str]) -> Iterator[Label]:
         else:
             if stamp and not stamp.start() and re.search(DATE, when):
                 yield Label(number, "plain", "", when, rest)
+
+
+def _code_lines(lines: list[str]) -> set[int]:
+    """People leave fences open. One that meets the next block's opening, or the end, hides no turns."""
+    code: set[int] = set()
+    opened, marks = 0, ""
+    for number, line in enumerate(lines):
+        if not (fence := _FENCE.match(line) or _FENCE_AFTER_LABEL.search(line)):
+            continue
+        if marks and not fence[1].startswith(marks):
+            continue
+        if marks and not fence[2] and not fence.start():
+            code.update(range(opened + 1, number))
+            marks = ""
+        else:
+            opened, marks = number, fence[1]
+    return code

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from itertools import pairwise
 
-from erstwhile.transcripts.text.labels import SENTENCE_ENDS, Label, labels_in
+from erstwhile.transcripts.text.labels import DATE, SENTENCE_ENDS, Label, labels_in
 
 _FIELD_WORDS = frozenset(
     """action actions address agenda aliases answer attendees author budget caution channel cons context created
@@ -34,7 +34,8 @@ def speaker_labels(lines: list[str]) -> list[Label]:
     # An assistant's answer may hold a timetable.
     has_undated_roles = {"user", "assistant"} <= {label.role for label in labels if not label.stamp}
     if opens_dated or (sum(bool(label.name) for label in dated) * 3 >= len(labels) and not has_undated_roles):
-        return [] if all(label.name.lower() in _FIELD_WORDS for label in dated if label.name) else dated
+        is_a_programs = all(label.name.lower() in _FIELD_WORDS for label in dated if label.name)
+        return [] if is_a_programs else _without_pasted(dated)
     labels = _below_heading([label for label in labels if label.name], lines)
     # These head a document as often as they name a person, who would speak in sentences and more than once.
     sentences = Counter(label.name for label in labels if label.text.endswith(SENTENCE_ENDS))
@@ -89,6 +90,17 @@ def take_turns(names: list[str]) -> bool:
     """Whether at least two speakers come back after another has spoken."""
     runs = Counter(name for before, name in pairwise(["", *names]) if name != before)
     return sum(count > 1 for count in runs.values()) > 1
+
+
+def _without_pasted(labels: list[Label]) -> list[Label]:
+    """A stranger's line whose date is spelt unlike the first speaker's was pasted into a message."""
+    shapes = [
+        (label, re.sub(r"\w+", "0", date[0]) if (date := re.match(DATE, label.stamp)) else "")
+        for label in labels
+    ]
+    usual = next(shape for label, shape in shapes if label.name)
+    names = {label.name for label, shape in shapes if label.name and shape == usual}
+    return [label for label, shape in shapes if shape in (usual, "") or label.name in names]
 
 
 def _below_heading(labels: list[Label], lines: list[str]) -> list[Label]:
