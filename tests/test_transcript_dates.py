@@ -52,7 +52,8 @@ def test_a_transcript_without_a_date_warns_and_takes_a_given_one(local):
     assert "--date" in local.ingest(io.BytesIO(TALK.encode()), process=False, namespace="now").warnings[0]
     assert local.ingest(io.BytesIO(TALK.encode()), process=False, timestamp="2025-03-04").warnings == []
     assert f"{local.sessions()[0].started_at:%F}" == "2025-03-04"
-    assert local.ingest(io.BytesIO(TALK.encode()), process=False).turns == 0
+    again = local.ingest(io.BytesIO(TALK.encode()), process=False, timestamp="2025-03-05")
+    assert (again.turns, "keep their dates" in again.warnings[0]) == (0, True)
 
 
 def test_a_given_date_leaves_turns_their_own_times_and_a_bad_one_is_refused(local):

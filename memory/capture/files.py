@@ -118,7 +118,8 @@ class Intake:
                     self.on_progress(Progress(stage="reading", done=done, total=passes * document.size))
                 yield conversation
 
-        findings, turns_before = Findings(document, format), self.report.turns
+        findings = Findings(document, format)
+        turns_before, known_before = self.report.turns, self.report.known_turns
         checked = findings.watching(reading(0))
         held = list(checked) if is_small else []
         count = len(held) if is_small else sum(1 for _ in checked)
@@ -126,6 +127,10 @@ class Intake:
         self._store(self._renamed(conversations, several=among_others or count > 1))
         if findings.has_undated and self.report.turns > turns_before:
             self._undated.append(document.name)
+        if findings.preview().dated_by == "option" and self.report.known_turns > known_before:
+            document.warnings.append(
+                "Turns that were already stored keep their dates. To change those, erase the session first."
+            )
         return findings
 
     def _renamed(self, conversations: Iterable[Conversation], *, several: bool) -> Iterator[Conversation]:
