@@ -13,6 +13,7 @@ import pytest
 import sqlalchemy as sa
 
 from erstwhile import InvalidInputError, Memory, StorageError
+from erstwhile.store import dialect, schema
 from tests.support.processes import eventually
 from tests.support.servers import free_port, require
 
@@ -127,3 +128,17 @@ def test_an_old_sqlite_is_named(monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
     with pytest.raises(StorageError, match=r"SQLite 3\.35"):
         Memory().status()
+
+
+def test_an_upgrade_steps_around_a_name_that_is_taken(url, monkeypatch):
+    with monkeypatch.context() as released:
+        released.setattr(schema, "FORMAT", "0001")
+        schema.ensure_current(old := dialect.connect(url, None))
+        old.engine.dispose()
+    sql(url, "CREATE TABLE entities (name text); INSERT INTO entities VALUES ('theirs')")
+    for _ in range(2):
+        with Memory(database_url=url) as memory:
+            memory.add_turn("call", "user", "Priya Shah decided to charge $40 a seat.")
+            assert (memory.process().errors, memory.doctor()) == ([], [])
+    assert sql(url, "SELECT count(*) FROM public.turns") == [2]
+    assert sql(url, "SELECT name FROM entities") == ["theirs"]

@@ -20,7 +20,7 @@ TERM = sa.String().with_variant(sa.String(collation="C"), "postgresql")
 _LOCK_WAIT_SECONDS = 120
 _OLDEST_SQLITE = (3, 35)  # For RETURNING and DROP COLUMN. Chroma needs the same.
 _MIGRATION_LOCK = 0x45727374
-_TABLES_WITH_TEXT = ("turns", "versions", "citations", "passages")
+_TABLES_WITH_TEXT = ("turns", "versions", "citations", "passages", "rejections", "entities", "entity_names")
 _NAME_IS_TAKEN = ("42P07", "42710")  # By a table or index; by a type.
 # Named after the default schema, so that stores kept apart by their search paths stay apart.
 _OWN_SCHEMA = "('erstwhile_' || current_schema())::name"
