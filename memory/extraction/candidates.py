@@ -127,8 +127,10 @@ class _Held:
         self._embedded, self._owners = seqs, cache.owner_id[seqs]
         self._nearest = np.zeros(0, np.int64)
         if queries := [vectors[fact] for fact in facts if fact in vectors]:
-            with suppress(StorageError):
-                self._nearest = index.nearest(cache, np.array(queries), self._allowed, _PER_FACT)
+            with suppress(StorageError):  # The database's vectors are damaged too, which has been logged.
+                self._nearest = index.nearest_despite_chroma(
+                    cache, np.array(queries), self._allowed, _PER_FACT
+                )
         listing = Listing(order="newest", limit=_MOST_LINKED)
         self._open = (
             [action.id for action in selections.actions(cache.tx, PageFilter(), listing, "open")]

@@ -1,5 +1,6 @@
 """Keeps vectors up to date, from the outbox to SQL to Chroma, and finds the nearest ones."""
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from erstwhile.core.errors import ModelError
+from erstwhile.core.errors import ModelError, StorageError
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
 from erstwhile.index import embedders
@@ -182,6 +183,15 @@ class VectorIndex:
         return np.unique(
             np.concatenate([*lists, nearest_exactly(cache, queries, tail[allowed[tail]], count)])
         )
+
+    def nearest_despite_chroma(self, cache: PassageCache, queries: Floats, allowed: Mask, count: int) -> Ints:
+        """For extraction, where a fact that is missed would stay current beside its replacement for good."""
+        try:
+            return self.nearest(cache, queries, allowed, count)
+        except StorageError as error:
+            logging.getLogger("erstwhile").warning("%s Scoring the database's vectors instead.", error)
+            embedded = cache.derived(embedded_passages)
+            return nearest_exactly(cache, queries, embedded[allowed[embedded]], count)
 
 
 def nearest_exactly(cache: PassageCache, queries: Floats, seqs: Ints, count: int) -> Ints:
