@@ -146,7 +146,8 @@ def test_a_server_that_refuses_schemas_is_not_asked_again(memory, model, status,
 
 def test_the_schema_asks_for_every_field():
     fact = ExtractReply.model_json_schema()["$defs"]["FactReply"]
-    assert fact["required"] == ["evidence", "text", "kind", "topic", "rationale"]
+    assert fact["required"] == list(fact["properties"])
+    assert fact["required"][:2] == ["evidence", "text"]
 
 
 @pytest.mark.parametrize("provider", ["openai", "ollama"])
@@ -198,7 +199,7 @@ def test_a_chat_costs_two_calls_and_nothing_the_second_time(memory, model):
     assert (memory.ingest(chat, session_id="call").calls, len(model.requests)) == (0, 2)
 
 
-def test_sessions_are_extracted_side_by_side_up_to_the_setting(open_memory, model):
+def test_windows_are_extracted_side_by_side_up_to_the_setting(open_memory, model):
     three_at_once, in_flight, most = threading.Barrier(3, timeout=60), [], []
 
     def meet(request):
@@ -210,7 +211,7 @@ def test_sessions_are_extracted_side_by_side_up_to_the_setting(open_memory, mode
     model.intercept = meet
     memory = open_memory(**model.settings, concurrency=3)
     for number in range(6):
-        memory.add_turn(f"call-{number}", "user", "Hello")
+        memory.add_turn("call", "user", "Hello", namespace=f"client-{number}")
     assert (memory.process().windows, max(most)) == (6, 3)
 
 

@@ -5,17 +5,15 @@ import threading
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import Any, Self, Unpack
 
 from erstwhile.core.errors import InvalidInputError, StorageError
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import SettingArguments, find_home, load_settings
+from erstwhile.extractors.protocol import Extractor
 from erstwhile.facade.services import Services
 from erstwhile.store import erasure
 from erstwhile.store.database import Tx
-
-if TYPE_CHECKING:
-    from erstwhile.extractors.protocol import Extractor
 
 PathLike = str | os.PathLike[str]
 
@@ -27,7 +25,7 @@ class Base(ABC):
         *,
         model: str | None = None,
         embedding_model: str | None = None,
-        extractor: "Extractor | None" = None,
+        extractor: Extractor | None = None,
         auto_process: bool = False,
         **settings: Unpack[SettingArguments],
     ) -> None:

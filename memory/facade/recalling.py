@@ -41,7 +41,7 @@ class Recalling(Base):
 
     def ask(self, question: str, **options: Unpack[SearchArguments]) -> Answer:
         """An answer across pages, with numbered citations. Without a model it is the best quotes."""
-        from erstwhile.retrieval.answers import answer
+        from erstwhile.answers.asking import answer
 
         return answer(self._services.searcher, self._services.client, question, SearchOptions.of(options))
 

@@ -45,3 +45,8 @@ def today(connection: sa.Connection) -> dict[int, tuple[int, float]]:
 
 def spent_budget(scope: Scope) -> str:
     return f"The daily_tokens of {scope} are used up. Its work waits until midnight UTC, or a higher cap."
+
+
+def is_spent(tx: Tx) -> bool:
+    over = sa.select(_NAMESPACES.c.id).where(_NAMESPACES.c.id == tx.namespace.id, ~is_within_cap())
+    return tx.namespace.daily_tokens is not None and tx.run(over).first() is not None

@@ -17,3 +17,9 @@ class Answer(Result):
     citations: list[Citation] = []
     model: str | None = Field(default=None, description="None when the text is only the best quotes.")
     warnings: list[str] = []
+    partial: bool = Field(
+        default=False, description="A list or total in it may lack items that weren't found."
+    )
+    calls: int = 0
+    tokens: int = 0
+    cost: float = Field(default=0, description="In US dollars, as far as litellm knows the model's price.")

@@ -1,0 +1,1 @@
+"""`ask`: one answer across pages, every sentence of which cites something that was really retrieved."""
