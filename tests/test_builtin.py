@@ -88,3 +88,33 @@ def test_an_option_is_a_decision_only_once_it_is_chosen(local, reply, agreed):
 def test_a_statement_inside_a_request_is_kept(local):
     say(local, "Send it to Ines Duarte, she's our tax lawyer.")
     assert current_facts(local) == ["Send it to Ines Duarte, she's our tax lawyer."]
+
+
+def test_the_same_words_about_two_matters_stay_two_facts(local):
+    say(local, "I'm renewing the lease on my flat. The deadline is Friday.", "2026-03-02")
+    say(local, "I'm filing my tax return. The deadline is Friday.", "2026-03-03")
+    say(local, "News on the tax return. The deadline moved to Monday.", "2026-03-04")
+    deadlines = [fact for fact in current_facts(local) if "deadline" in fact]
+    assert deadlines == ["The deadline is Friday.", "The deadline moved to Monday."]
+
+
+def test_undoing_a_change_brings_back_the_value_before_it(local):
+    say(local, "The session timeout is 45 minutes.", "2026-03-02")
+    say(local, "We raised the session timeout to 90 minutes.", "2026-03-03")
+    say(local, "We reverted the timeout change.", "2026-03-04")
+    assert current_facts(local) == ["The session timeout is 45 minutes."]
+
+
+def test_a_promise_is_an_open_action_until_it_is_kept(local):
+    say(local, "I'll send the teardown by Friday.", "2026-01-12", speaker="Sam")
+    [action] = local.actions(owner="Sam")
+    assert "2026-01-16" in str(action.due)
+    say(local, "I sent the teardown yesterday.", "2026-01-15", speaker="Sam")
+    assert local.actions() == []
+
+
+def test_expenses_add_up(local):
+    say(local, "I just spent $6.23 on coffee.", "2026-03-02")
+    say(local, "I just spent $4.10 on coffee.", "2026-03-03")
+    say(local, "I just spent $4.10 on coffee.", "2026-03-04")
+    assert len(current_facts(local)) == 3

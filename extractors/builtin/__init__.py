@@ -1,13 +1,12 @@
 """The extractor for when no model is named. It lifts statements word for word, and relates them with caution.
 
-Its cues are English. In other languages it keeps statements and sees repeats, but replaces almost nothing.
+Its rules are for English. docs/builtin.md says what it keeps, what it replaces and what it misses.
 """
 
 from collections.abc import Sequence
 
+from erstwhile.extractors.builtin.facts import lift_facts
 from erstwhile.extractors.builtin.relations import judge
-from erstwhile.extractors.builtin.scoring import Embed
-from erstwhile.extractors.builtin.statements import lift_facts
 from erstwhile.extractors.protocol import Comparison, ProposedFact, Verdict, Window
 from erstwhile.llm.meter import Meter
 
@@ -18,11 +17,8 @@ class BuiltinExtractor:
     name = NAME
     uses_network = False
 
-    def __init__(self, embed: Embed) -> None:
-        self._embed = embed
-
     def extract(self, window: Window, meter: Meter) -> list[ProposedFact]:
         return lift_facts(window)
 
     def reconcile(self, comparisons: Sequence[Comparison], meter: Meter) -> dict[int, Verdict]:
-        return judge(comparisons, self._embed)
+        return judge(comparisons)

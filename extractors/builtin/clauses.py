@@ -1,83 +1,107 @@
-"""Cuts a turn into sentences and clauses, each an exact stretch of its text."""
+"""Cuts a sentence into parts that each make one statement, so that replacing one hides no other."""
 
 import re
 from collections.abc import Iterator
 
-from erstwhile.extractors.builtin import cues
+from erstwhile.extractors.builtin import cues, lexicon
+from erstwhile.extractors.builtin.grammar import Clause, is_past_form, parse
+from erstwhile.extractors.builtin.prose import Span
 
-# Code, quoted speech and pasted passages are somebody else's words.
-_BORROWED = re.compile(
-    r"```.*?(?:```|\Z)|^>[^\n]*|[\"“«](?=(?:[^\"”»\s]+\s+){5})[^\"“”«»]*[\"”»]", re.DOTALL | re.MULTILINE
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?…])[\"”')]*\s+|(?<=[。！？])|\s*\n\s*")
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:mr|mrs|ms|dr|st|prof|vs|e\.g|i\.e|approx|incl)|(?-i:\b[A-Z]))\.\s*$", re.IGNORECASE
-)
-_JOINT = re.compile(r";\s+|\s[-–—]\s|,\s+(?:(?:and|but|so|then)\s+)?|\s(?:and|but)\s")
-_DEPENDENT = re.compile(
-    r"(?:which|who|that|because|since|as|if|when|while|where|unless|although|though|not|with|to)\b",
+_JOINT = re.compile(r"[;:] +| [-–—] |—|, +(?:(?:and|but|so|then) +)?| (?:and|but|so) ")
+_PREAMBLE = re.compile(
+    r"[^,:]{1,60}[,:] +|(?:now|actually|lately|recently|currently|today|yesterday|tomorrow|usually|"
+    r"(?:last|this|next|on) \w+|from now on|(?:after|for|in|at) [\w ]{1,30}?(?= (?:i|we)\b)|"
+    r"[\w ]{1,30} (?:decided|agreed)(?: that|(?= (?:the|we|our)\b))) +",
     re.IGNORECASE,
 )
-_PRONOUN = re.compile(r"(?:it|it['’]?s|he|she|they|they['’]?re)\b", re.IGNORECASE)
-_OPENS_WITH_SUBJECT = re.compile(
-    r"(?:(?:it|he|she)['’]?s|(?:we|they)['’]re|\w+['’]s \w+ing)\b", re.IGNORECASE
+_NO_SUBJECT = re.compile(
+    r"(?i)(?:(?:just|finally|already) )?(\w+) (?:the|my|our|an?|on|(?:\w+ ){1,3}(?:to|as))\b"
 )
-_LONGEST = 600
 
 
-def sentences(text: str) -> Iterator[str]:
-    for stretch in _BORROWED.split(text):
-        start = 0
-        for end in _SENTENCE_END.finditer(stretch):
-            if not _ABBREVIATION.search(stretch[max(start, end.start() - 8) : end.end()]) or "\n" in end[0]:
-                yield from _sized(stretch[start : end.end()])
-                start = end.end()
-        yield from _sized(stretch[start:])
+def without_lead_in(span: Span) -> Span:
+    lead_in = cues.LEAD_IN.match(span.text)
+    return span.cut(lead_in.end() if lead_in else 0)
 
 
-def _sized(sentence: str) -> Iterator[str]:
-    """What runs on for longer is a log or a document, and stays searchable as its turn."""
-    if 0 < len(sentence := sentence.strip().lstrip("-*• ")) <= _LONGEST:
-        yield sentence
+def main_clause(text: str) -> Clause | None:
+    """Looks past openings such as "For the audit," and "Last week"."""
+    at = without_lead_in(Span(0, text)).start
+    for _ in range(3):
+        preamble = _PREAMBLE.match(text, at)
+        is_adverb = preamble and not preamble[0].rstrip().endswith((",", ":"))
+        if not is_adverb and (clause := parse(text[at:], at)):
+            return clause
+        if not preamble:
+            break
+        at = without_lead_in(Span(0, text).cut(preamble.end())).start
+    return None
 
 
-def clauses(sentence: str) -> list[str]:
-    """Parts that each stand alone, so that replacing one hides no other."""
-    parts, start = [], 0
-    joints = list(_JOINT.finditer(sentence))
-    for joint, following in zip(joints, [*joints[1:], None], strict=False):
-        left, right = (
-            sentence[start : joint.start()],
-            sentence[joint.end() : following.start() if following else None],
+def spoken_clause(text: str) -> Clause | None:
+    """The main clause, also where the speaker left out "I", as in "Just signed the lease"."""
+    verb = opening[1].lower() if (opening := _NO_SUBJECT.match(text)) else ""
+    if is_past_form(verb) or (verb.endswith("ing") and cues.CHANGES.match(verb)):
+        return parse(f"I {text}", -len("I "))
+    return main_clause(text)
+
+
+def clauses(sentence: Span) -> Iterator[Span]:
+    rest, at = without_lead_in(sentence), 0
+    while joint := _JOINT.search(rest.text, at):
+        left, right = rest.cut(0, joint.start()), without_lead_in(rest.cut(joint.end()))
+        if _parts_at(left.text, joint[0].strip(), right.text):
+            yield left
+            rest, at = right, 0
+        else:
+            at = joint.end()
+    if rest.text:
+        yield rest
+
+
+def _parts_at(left: str, joint: str, right: str) -> bool:
+    opening = left.partition(" ")[0].lower()
+    if re.search(r"\bbetween (?!.* and )", left) or left.count('"') % 2 or left.count("(") > left.count(")"):
+        return False
+    if cues.QUESTION.match(right) and joint != "and":
+        return True
+    if (opening in lexicon.SUBORDINATORS and not cues.QUESTION.match(left)) or (
+        cues.FORMERLY.search(left) and joint != ";"
+    ):
+        return False  # "I used to, but now" is one statement.
+    next_part = _JOINT.split(right, maxsplit=1)[0]
+    is_short = len(next_part.split()) <= 2 and next_part.islower() and joint != ","
+    if not (clause := main_clause(next_part) or (main_clause(right) if is_short else None)):
+        return False
+    is_pronoun = clause.subject[0] in lexicon.PRONOUNS
+    if spoken_clause(left):
+        # A bare noun may only be the next of a list.
+        is_marked = (
+            clause.subject[0] in lexicon.DETERMINERS
+            or right[0].isupper()
+            or (joint == ", and" and ", " not in left)
         )
-        if _is_clause(left) and (
-            _is_question(right) or (_has_own_subject(right) and not _DEPENDENT.match(left))
-        ):
-            parts.append(left)
-            start = joint.end()
-    return [*parts, sentence[start:]]
-
-
-def asides(clause: str) -> Iterator[str]:
-    """What follows a request or a remark and could stand alone: "Ask Ines, she's our lawyer"."""
-    for joint in _JOINT.finditer(clause):
-        rest = clause[joint.end() :]
-        if joint[0].strip() != "and" and _OPENS_WITH_SUBJECT.match(rest):
-            yield rest
-
-
-def _is_clause(text: str) -> bool:
-    core = cues.LEADING_FILLERS.sub("", text)
-    return len(core.split()) >= 3 and bool(
-        cues.VERB.search(core) or cues.FIRST_PERSON.match(core) or _is_question(core)
+        is_finite = not {"is", "has", "will"}.isdisjoint([*clause.helpers, clause.verb])
+        return (
+            is_pronoun
+            or is_finite
+            or joint not in (",", "and", ", and")
+            or (is_marked and (joint != "and" or not is_past_form(clause.verb)))
+        )
+    return (
+        len(left.split()) >= 3
+        and opening not in lexicon.PREPOSITIONS
+        and (is_pronoun or joint not in (",", "and"))
     )
 
 
-def _is_question(text: str) -> bool:
-    return bool(cues.QUESTION.match(text)) and not _DEPENDENT.match(text)
-
-
-def _has_own_subject(text: str) -> bool:
-    verb = cues.VERB.search(text)
-    has_subject = bool(cues.FIRST_PERSON.match(text) or (verb and verb.start() > 0))
-    return len(text.split()) >= 3 and has_subject and not _DEPENDENT.match(text) and not _PRONOUN.match(text)
+def task_of(text: str) -> str | None:
+    """What is to be done, from its verb on."""
+    if reminder := cues.REMINDS.match(text):
+        return text[reminder.end() :].lstrip(": ")
+    if not (clause := main_clause(text)) or clause.is_negated or "longer" in clause.helpers:
+        return None
+    if duty := cues.TO_DO.match(text, clause.verb_start):
+        return text[duty.end() :].strip() if clause.is_own and "will" not in clause.helpers else None
+    is_promise = {"will", "must"} & set(clause.helpers) and "be" not in clause.helpers
+    return text[clause.verb_start :] if is_promise else None

@@ -1,217 +1,202 @@
-"""The English words and phrases that the built-in extractor listens for."""
+"""The English phrases that the built-in extractor listens for."""
 
 import re
 
+from erstwhile.core.masking import MASK
 
-def _any(words: str, *, at_start: bool = False) -> re.Pattern[str]:
-    """Alternatives separated by commas. An apostrophe may be curly, or missing as people type."""
-    alternatives = (entry.strip().replace("'", "['’]?") for entry in re.split(r",(?!\d)", words))
-    return re.compile(rf"{'^' if at_start else ''}\b(?:{'|'.join(alternatives)})\b", re.IGNORECASE)
+
+def _any(phrases: str) -> re.Pattern[str]:
+    """Alternatives separated by commas. People may leave out a straight apostrophe, but not a curly one."""
+    phrases = re.sub("['’]", lambda mark: "['’]?" if mark[0] == "'" else "['’]", phrases)
+    alternatives = re.split(r",\s+", phrases.strip())
+    return re.compile(rf"\b(?:{'|'.join(alternatives)})\b", re.IGNORECASE)
 
 
 AGREED = "Agreed: "  # Stands before a proposal that a person accepted.
-FILLERS = """ok, okay, so, well, oh, ah, um, ugh, hey, hi, hello, yes, yeah, yep, no, nope, and, but, anyway,
-    also, fyi, btw, by the way, thanks, thank you, please, sorry, right, lol, haha, wow, omg, hmm,
-    sure, then, just, now"""
-LEADING_FILLERS = re.compile(rf"^(?:\W*{_any(FILLERS).pattern})+\W*", re.IGNORECASE)
+MASKED = re.compile(re.escape(MASK))
 
-FIRST_PERSON = _any("i, i'm, i've, i'll, i'd, my, me, mine, we, we've, our, us")
-_SUBJECT = "(?:you|u|i|we|it|there|that|this|they|he|she|my|our|anyone)"
+# What opens a sentence and adds nothing to it.
+_FILLER = _any(
+    """ok, okay, so, well, oh+, ah+, um+, ugh, hey, hi, hello, yes, yeah, yea, yep, nope, no(?=[,.!]), and,
+    but, anyways?, also, fyi, btw, by the way, thanks, please, sorry, right(?=,), lol, ha(?:ha)+, wow, omg,
+    hm+, sure, then, plus, you know(?=,), i mean, honestly, personally, to be honest, absolutely,
+    definitely, of course, however, additionally, in addition, in fact, for example, unfortunately,
+    for the record, heads up, (?:it )?turns out(?: that)?, long story short, (?:good|bad|big) news(?=[,:]),
+    reminder, (?:speaking|talking) of [^,;:]{1,60}(?=,),
+    (?:it|that|which|this) reminds me(?: that| how much| of how)?,
+    (?:remember|note|mention|(?:keep|bear) in mind)(?: that|(?=:)),
+    i(?:'ve| have)? (?:just )?(?:remembered|reali[sz]ed|noticed|found|find|must say|(?:have to|must) admit)"""
+    r"(?: that| how much)?(?=,? (?:i|my|we|our)\b)"
+)
+LEAD_IN = re.compile(rf"(?:[\s,:;!.–—-]*{_FILLER.pattern}(?![-'’]))*[\s,:;!.–—-]*", re.IGNORECASE)
+
+SINGULAR = _any("i, im, ive, my, me, mine")
+FIRST_PERSON = _any(f"{SINGULAR.pattern}, we, weve, our, us")
+SECOND_PERSON = _any("you, u, ur, your, yours, you're, yourself")
+_SUBJECT = "(?:you|u|i|we|it|there|that|this|they|he|she|my|our|the|anyone)"
 QUESTION = _any(
-    f"""what, what's, how, how's, why, where, where's, which, who, who's, any, anyone,
-    when (?:is|are|do|does|did|should|can|will),
-    (?:can|could|would|should|shall|will|do|does|did|is|are|was|were|have|has|am) {_SUBJECT}""",
-    at_start=True,
+    f"""what, what's, how, how's, why, where's, any, anyone,
+    (?:who|which|where|when) (?:is|are|do|does|should),
+    (?:can|could|would|should|shall|will|do|does|did|is|are|was|were|have|has|am) {_SUBJECT}"""
 )
-REQUEST = _any(
-    """write, draft, give, tell, show, help, explain, list, make, create, generate, find, suggest,
-    recommend, pick, fix, translate, summari[sz]e, rewrite, check, look, let me, send, add, put, try,
-    keep, go, take, have, enjoy, see, talk, run, read, compare, describe, review, plan, be, get, hope,
-    wish, glad, good luck, congrats, congratulations, can't wait""",
-    at_start=True,
+SPEECH = re.compile(
+    rf"{FIRST_PERSON.pattern}|{SECOND_PERSON.pattern}|[.!?] \w|\b(?:is|are|has|will)\b", re.IGNORECASE
 )
-COMMENT = _any(
-    """you, you're, your, that's, that (?:is|was|sounds|looks|must|would|makes|seems), sounds, looks,
-    this is, what a, it (?:sounds|looks|must|seems), (?:good|great|nice|glad|lovely) to, thanks,
-    i (?:bet|hope|wish|guess|agree|see|know|feel|appreciate|wonder),
-    i'm (?:so |really )?(?:glad|sorry|sure|happy|excited|proud|tired)""",
-    at_start=True,
+PASTES = re.compile(
+    _any(
+        """translate, proofread, rewrite, rephrase, summari[sz]e, grammar, edit this, example, sample,
+        dummy,
+        (?:this|following|here(?:'s| is) (?:an?|the|my)) (?:\\w+ )?(?:e?mail|text|message|article|draft|post|letter)"""
+    ).pattern
+    + r"(?![,)])[^:.?!\n]{0,120}:(?=\s)",
+    re.IGNORECASE,
 )
-TELLS_US = re.compile(
-    r"^.{0,30}?\b(?:remember|note|mention|in mind|record|know|reminder)(?: that|:)\s+", re.IGNORECASE
+DEPENDS = _any("because, which, where, although")
+SUPPOSES = _any("if, unless, maybe, perhaps, i (?:think|hope|wish)")
+# Words whose meaning lies in another message, or in a photo.
+POINTS = _any(
+    """(?:this|these|those)(?! (?:morning|afternoon|evening|days|week\\w*|month|year|summer|winter|quarter)),
+    them, here, there(?!'| is| are), above, (?:that|it|one)(?=\\W*$)"""
 )
 UNASSERTED = _any(
-    """^if, (?<=: )if, if (?:we|i|they) (?:ever|were|went|had|moved|switched|did), what if, suppose, supposing,
-    imagine, pretend, hypothetical\\w*, let's say, maybe, perhaps, might, could,
-    (?:thinking|wondering|dreaming) (?:about|of|if|whether), think about it, considering, toying with,
-    tempted, not sure, undecided, haven't decided, someday, one day, wish, in theory, rumou?r\\w*,
-    apparently, supposedly, (?:we|i|it|that|they) would(?! (?:like|prefer|rather)), (?:we|it|that)'d,
-    suggest(?:s|ed)?, propos(?:es|ed), should we, kidding, joking, yeah right"""
+    """if, unless, whether, maybe, perhaps, might, could, probably, hopefully, possibly,
+    may (?:be|have|need), (?:thinking|wondering|dreaming) (?:about|of), considering, not sure, undecided,
+    haven't decided, someday, one day, in theory, rumou?r\\w*, apparently, supposedly,
+    (?:we|i|it|that|they) would(?! (?:prefer|rather)), (?:i|we|it|that)’d(?! (?:prefer|rather)), should,
+    suggest(?:s|ed)?, propos(?:es|ed) (?:to|that|we), yeah right, jk"""
 )
 MAKE_BELIEVE = _any(
-    """suppose, imagine, pretend, hypothetical\\w*, let's say, what if, role.?play\\w*, in character,
-    fiction\\w*, made.up(?! \\w+ minds?), make.believe, (?:just|only) (?:kidding|joking), sarcas\\w+,
-    for the sake of argument, thought experiment"""
+    """(?<!i )suppose, (?<!i )(?<!can )(?<!t )imagine, pretend, hypothetical\\w*, let's say, what if,
+    role.?play\\w*, in character, (?:just|only) (?:kidding|joking), for the sake of argument,
+    dream(?:t|ed) (?:that|i), had (?:a|the) (?:\\w+ )?dream"""
 )
-PASTES_TEXT = _any(
-    "translate, proofread, rewrite, rephrase, summari[sz]e, grammar, edit this, example, sample, dummy"
-)
+PASSING = _any("right now, at the moment, about to, on my way, for now, in a (?:bit|minute|sec), so far")
+REASON = re.compile(r",? \b(?:because|bc|since(?! \d| last| then| [A-Z])|so that)\b (.{8,})")
+ASIDE = re.compile(rf"{REASON.pattern}|,? (?:which|so|although|though|when|while)\b.*|, (?:to|as|for) .*|;.*")
 
 DECISION = _any(
-    """decid\\w+, decision, agreed, settled on, chose, chosen, picked, going with, go with, voted,
-    approved, we will, we'll, we're going to, let's (?:use|go|switch|move|charge), change of plans?,
-    signed off"""
+    """decided, decision, agreed, settled on, chose, chosen, picked(?! up), going with, voted, approved,
+    we will, we’ll, we’re going to, let's (?:use|go with|switch|move|charge|do|hold|make|keep|set),
+    change of plans?, signed off"""
 )
-PREFERENCE = _any(
-    """prefer\\w*, favou?rite, i (?:really |don't |do not )?(?:like|love|hate|dislike|enjoy), can't stand,
-    i'd rather, ^always, ^never, from now on"""
+RULE = _any("always, never, from now on, don't ever, call me, no \\w+(?: \\w+)? (?:before|after|on)")
+DISLIKES = _any("hat(?:e|es|ed), dislik(?:e|es|ed|ing), can't stand, gone off, detest")
+LIKES = _any(
+    """prefer(?:s|red)?, favou?rites?, lov(?:e|es|ed|ing), enjoy(?:s|ed|ing)?, adore, fan of, keen on,
+    rather, drawn to, fond of, interested in, passionate about, obsessed with, always wanted, likes, liked,
+    (?:i|we|\\w+ly|just|also|do|don't|not|to|still|both) like,
+    (?:i'm|am|been|be|not|\\w+ly|got|gotten) into"""
 )
-ACTION = _any(
-    """i'll, i will, (?:i|we) (?:need|have) to, remind me, to-?do, action item,
-    will (?:send|do|prepare|draft|write|call|follow)"""
+VITAL = _any(
+    "allerg\\w+, anaphyla\\w+, intoleran\\w+, co?eliac, diabet\\w+, epilep\\w+, asthma\\w*, pacemaker"
 )
-RATIONALE = re.compile(r",? \b(?:because|since(?! \d| last| then| [A-Z])|so that)\b (.{8,})")
-
-ACCEPTS = _any(
-    """yes, yep, yeah, ok, okay, sure, agreed, deal, perfect, sold, approved, fine,
-    (?:sounds|looks) (?:good|great|right), love it, go with (?:that|it), go ahead, go for it,
-    do (?:that|it), that one, that works, works for me, make it so, lock it in, brilliant,
-    good (?:idea|call)"""
+NEGATES = _any("not, never, no longer, don't, doesn't, didn't, isn't, aren't, haven't, hasn't, won't, can't")
+TO_DO = _any("(?:need|needs|have|has|got) to, must, gotta")
+REMINDS = _any("remind me to, to-?do(?=:), action item(?=:), (?:don't|do not) let me forget to")
+FINISHED = _any(
+    "finished, completed, done, took care of, taken care of, wrapped up, managed to, able to, got a?round to"
 )
-COMMITS = _any(
-    """go(?:ing)? with (?:that|it|your), go ahead, go for it, do(?:ing)? (?:that|it), that one,
-    that works, works for me, make it so, lock (?:it|that) in, agreed, deal, approved, sold,
-    good (?:idea|call), use (?:that|it), (?:book|take|ship|set) (?:it|that), sounds good"""
+ALREADY = _any("already")
+UNFINISHED = _any("almost, nearly, half, partly, started, began")
+NOT_NEEDED = _any(
+    """no longer, (?:don't|doesn't|do not) (?:need|have) to, no need to, won't, will not, not going to,
+    cancell?ed, dropped, scrapped, called off"""
 )
-DECLINES = _any("no, not, nope, nah, don't, won't, but, maybe, think about, later, rather, instead, unless")
-PROPOSES = _any(
-    """i'd, i would, suggest, recommend, propose, how about, what about, could, should, shall, let's,
-    why not, go with, best"""
+FORMERLY = _any("(?<!get )(?<!got )(?<!getting )(?<!am )(?<!is )(?<!are )(?<!m )(?<!be )used to")
+HISTORY = _any(
+    f"{FORMERLY.pattern}, back (?:then|when|in), years ago, previously, formerly, before that, grew up"
 )
 
 CORRECTS = _any(
-    """typo, i meant, meant to (?:say|type|write), correction, my (?:mistake|bad|error), wrong,
-    mis(?:spoke|read|typed|heard|remembered|took|quoted), mixed (?:\\w+ )?up, mix.up, incorrect,
-    i was mistaken, should (?:be|have been|read), not what i (?:said|told)"""
+    """typo, i meant, meant to (?:say|type|write), correction, my (?:mistake|bad|error),
+    i was (?:wrong|mistaken), mis(?:spoke|read|typed|heard|remembered|quoted),
+    (?:i|we) (?:had|got|gave|told|said|wrote|read|typed|copied) (?:\\w+ ){0,4}wrong,
+    that(?:'s| is| was) (?:not right|wrong|incorrect), mixed (?:\\w+ )?up"""
 )
 REVISES = _any(
-    """actually, scratch that, make (?:that|it), change of plans?, changed (?:my|our) minds?,
-    on second thoughts?, sorry, wait"""
+    """scra(?:tch|p) (?:that|the), make (?:that|it)(?= (?-i:[$€£\\dA-Z])), change of (?:plans?|heart),
+    changed (?:my|our) minds?, disregard, on second thoughts?, revers(?:ed|ing), overturned, overruled,
+    (?:rescinded|withdrew|withdrawn|undid|revisited) (?:\\w+ ){1,3}(?:decision|choice|plan|vote|resolution),
+    update(?=:)"""
 )
-NOW = _any("now, nowadays, these days, currently, again, new, this time")
-IS_NOW = _any(
-    """(?:is|are|it's|its) now, now (?:is|are|uses?|runs?),
-    (?:is|are|it's|on|in|at|with|using) \\S+ (?:\\S+ )?(?:now|again)"""
+INSTEAD = _any("instead, after all, replaced, renamed, traded in, t(?:ook|aken|aking|akes) over, ^forget")
+UNDOES = _any(
+    """undid, undone, roll(?:ed|ing) (?:\\w+ ){0,4}back, reverted, back (?:to|on) (?:what|how),
+    what it was (?:before|originally)"""
 )
-EVENT = _any("ago, yesterday, recently, last (?:night|week\\w*|month|year|mon|tue|wed|thu|fri|sat|sun)\\w*")
-DENIES = re.compile(r"\b(?:not|from|of|than|was)\s+(?:\w+ )?$", re.IGNORECASE)
-SINGULAR = _any("i, i'm, i've, my, me")
-MANY_AT_ONCE = _any(
-    """lik(?:e|es), lov(?:e|es), enjoys?, speaks?, plays?, supports?, supported, accepts?, offers?,
-    sells?, integrates?, allergic, learning, visited, won, bought, tried, (?:went|been) to,
-    (?:a|an) \\w+ (?:called|named)"""
+NOW_HOLDS = _any("now, (?:my|our|the) new, new job, ^new, became")
+NOW = _any(
+    f"""{NOW_HOLDS.pattern}, nowadays, these days, going forward, as of, starting, actually, again,
+    once more, becomes"""
 )
-FEELING = _any(
-    """great, awesome, amazing, cool, nice, fun, wonderful, beautiful, incredible, inspir\\w+, special,
-    excit\\w+, happy, grateful, thankful, proud, passion\\w*, joy, lucky, important, feel\\w*, felt,
-    can't wait, so much, really, definitely, totally, super"""
+TOLD_WHEN = _any("today, tonight, (?:last|this) (?:night|morning|afternoon|evening|week|month|year|time)")
+WISHES = _any(
+    "(?:wants?|wanted|hopes?|hoping|offered|asked|threatened|tried|trying) to, (?:my|our) (?:old|former)"
 )
-LAUGHS = _any("lol, lmao, ha(?:ha)+, jk, kidding, joking")
-SECOND_PERSON = _any("you, your, you're, let's")
-GREETING = re.compile(
-    r"^\W*(?:hey|hi|hello|thanks|thank you|sorry|bye|wow|congrats|cheers)\b,? [A-Z]\w+[,!.]", re.IGNORECASE
-)
+MOVES = _any("mov(?:e|es|ed|ing), relocat(?:ed|ing), transferred")
 CHANGES = _any(
-    """from now on, going forward, as of, instead, after all, (?:back|up|down|over) (?:to|on|in|at|with),
-    chang(?:e|ed|ing), switch(?:ed|ing)?, mov(?:ed|ing), migrat(?:ed|ing), relocat(?:ed|ing),
-    replac(?:ed|es|ing), swapp(?:ed|ing), renam(?:ed|ing), updated?, (?:up|down)grad(?:ed|ing),
-    rais(?:ed|ing), lower(?:ed|ing), increas(?:ed|ing), (?:reduc|decreas)(?:ed|ing), bump(?:ed|ing),
-    cut, dropp(?:ed|ing), (?:pushed|pulled|brought) (?:\\w+ )?(?:back|forward|to|out), postponed,
-    rescheduled, slipped, extended, shifted, revis(?:ed|ing), revers(?:ed|ing), revert(?:ed|ing),
-    roll(?:ed|ing) back, undid, overruled, overturned, t(?:ook|aken|aking|akes) over, promoted, became,
-    (?:go|going|went|gone) back"""
+    f"""{MOVES.pattern}, chang(?:e|es|ed|ing), switch(?:es|ed|ing)?, migrat(?:ed|ing), swapp(?:ed|ing),
+    renam(?:e|ed|ing), updated?, (?:up|down)grad(?:e|ed|ing), rais(?:e|ed|ing), lower(?:ed|ing)?, rose,
+    fell, (?:in|de)creas(?:e|ed|ing), reduc(?:e|ed|ing), bump(?:ed|ing)?, cut, dropp(?:ed|ing),
+    push(?:ed|ing)?, grew, postponed, rescheduled, slipped, extended, shifted, revised, reverted, promoted,
+    doubled, halved, set(?:ting)?(?= (?:the|my|our|your|it)\\b), lengthen(?:ed)?, shorten(?:ed)?,
+    (?:go|goes|going|went|gone|is|are) (?:back|up|down), brought forward,
+    (?:put|rolled)(?= (?:\\w+ ){{0,4}}back), go(?:es)?(?= to [$€£\\d])"""
 )
 ENDS = _any(
-    """no longer, any ?more, stopped, (?<!never )(?<!not )(?<!t )quit, cancell?ed, sold, ended,
-    terminated, removed, deleted, retired, discontinued, decommissioned, scrapped, abandoned, ditched,
-    dropped, killed, lifted, revoked, withdrawn, expired, closed, disabled, resigned, left,
-    (?:gave|given) (?:\\w+ ){0,2}(?:up|away), (?:got|gotten) rid of, passed away, died, called off,
-    shut (?:\\w+ ){0,3}down, (?:turned|switched|paid) (?:\\w+ ){0,3}off,
-    (?:took|taken|ripped) (?:\\w+ ){0,3}out, is (?:off|over|gone)"""
+    """stopped, quit, cancell?ed, sold, ended, terminated, removed, retired, discontinued, decommissioned,
+    scrapped, abandoned, lifted, revoked, withdrawn, expired, resigned from, left(?= (?-i:[A-Z])),
+    dropped out of, (?:is|are) over(?=\\W*$), (?:gave|given) up, (?:got|gotten) rid of, called off,
+    shut down, paid off, moved (?:out|off)"""
 )
+NO_LONGER = _any("no longer, any ?more")
 ADDS = _any(
-    """(?<!^)(?<![.!?] )also, too(?! \\w), as well, in parallel, another, second, third, additional\\w*,
-    in addition, alongside, on top of, besides, both, plus, extra, added, adding, the other"""
+    """also, too(?! \\w), as well, another, second, additional, in addition, alongside, extra, add, added,
+    other, include"""
 )
-UNDOES = _any(
-    """roll(?:ed|ing) (?:\\w+ ){0,3}back, rollback, revert(?:ed|ing), undid, undone,
-    (?:put|changed|switched|moved) it back,
-    back (?:to|on|at|in|with) (?:what|where|how|the (?:old|previous|original|first|earlier))"""
-)
-ADDS_NEARBY = _any(
-    """as well, in parallel, in addition, alongside, on top of, both, too(?! \\w), still, unchanged,
-    stay(?:s|ing), keeping"""
-)
-PERSISTS = _any(
-    """still, as (?:i|we) (?:said|mentioned), as always, as usual, same, remains?, unchanged,
-    stay(?:s|ing), keeping, sticking"""
-)
-HANDS_OVER = _any(
-    """t(?:ook|aken|aking|akes) over, replac(?:ed|es|ing), instead, from now on,
-    is (?:now )?(?:the|our) new, now (?:owns|leads|runs)"""
-)
-REVISION_LEAD = re.compile(
-    r"(?:[,:;–—-]|\b(?:meant|that|it|its|it['’]s|be|been|say|type|write|read|to|is|was))\s*(?:(?:a|an|the|actually|on|at|in)\s+)?$",
-    re.IGNORECASE,
-)
-VAGUE = _any(
-    """get, gets, got, going, go, goes, one, thing, things, really, like, ok, okay, fyi, btw, yes, today,
-    please, also, agreed"""
-)
-NEGATES = _any("not, never, no, don't, doesn't, isn't, aren't, won't, can't")
-PAST = _any(
-    """(?<!get )(?<!got )(?<!getting )used to, back (?:then|when|in \\d+), years ago, previously,
-    formerly, as a (?:kid|child), grew up"""
-)
+BESIDES = _any("as well, in addition, on top of, alongside, both")
 
-# Things that a person has one of at a time, whichever verb states them.
-ONE_AT_A_TIME = {
-    "home": _any(
-        "(?:live|lives|living|based|settled) (?:in|at|on), (?:moved|moving|relocated) (?:back |house )?to"
-    ),
-    "employer": _any("(?:work|works|working) (?:at|for), (?:job|started|starting) at, hired by"),
-    "car": _any("(?:i|he|she) drives?"),
-    "spouse": _any("married to, engaged to"),
-    "manager": _any("reports? to, reporting to"),
-    "price": _any("charg(?:e|es|ing), price[sd]?, pricing, costs?"),
-    "host": _any("hosted (?:on|in|at|with|by), (?:runs?|running|deployed) on"),
-}
-# Where a subject ends and what is said of it begins.
-VERB = _any(
-    """is, are, was, were, am, be, has, have, had, will, does, do, did, can, must, should, i'm, it's,
-    we're, they're, he's, she's, i've, we've, we'll, i'll, i'd, we'd,
-    (?:us|liv|tak|mak|hat|lik|lov|driv|manag|handl|charg|expir|ow|clos|requir)(?:e|es|ed|ing),
-    go(?:es)?,
-    (?:run|work|own|pay|cost|lead|start|end|meet|want|need|get|play|prefer|speak|sit|open|report)s?,
-    (?:ship|hold|eat|keep|listen|track|bill|put|host|ride|wear|rent|earn)s?"""
+_NAME = (
+    r"(?P<name>(?!(?:The|Our|My|It|This|That|He|She|They|There|Here)\b)"
+    r"(?:(?:Dr|Mrs?|Ms)\. )?[A-ZÀ-Þ][\w-]+(?: [A-ZÀ-Þ][\w-]+){0,2})"
 )
-# Words that tell two like things apart.
-CONTRASTS = [
-    set(group.split())
-    for group in (
-        "mother mum mom father dad sister brother son daughter wife husband partner friend "
-        "aunt uncle grandma grandpa cousin neighbour neighbor boss colleague",
-        "production prod staging dev development test qa sandbox",
-        "cat dog",
-        "frontend backend",
-        "ios android web desktop mobile",
-        "personal business work home",
-        "minimum maximum min max",
-        "monthly annual yearly weekly daily",
-        "morning evening",
-        "summer winter",
-        "internal external public private",
-        "primary secondary backup",
-        "north south east west",
-    )
+_ROLE = r"(?P<role>[\w'’ -]+)"
+# Who holds a role, where the name comes first or stands beside it.
+ROLES = [
+    re.compile(
+        rf"{_NAME}(?: is| will be|, (?:s?he|who)(?: is|['’]?s))(?: now)? (?=the |our |my |\w+['’]s ){_ROLE}"
+    ),
+    re.compile(
+        rf"{_NAME} (?:has |is )?(?:t(?:ook|aken|aking|akes) over(?: from \w+)? as|became|becomes) {_ROLE}"
+    ),
+    re.compile(rf"^(?i:my|our) (?P<role>[a-z ]+?)(?<! is)(?<! are),? {_NAME}$"),
 ]
+
+BESIDE_NAME = re.compile(rf"\b(?i:my|our) (?:[a-z]+ )?(?P<role>[a-z]+),? {_NAME}")
+
+# What a subject has one of at a time, whichever verb states it.
+ONE_AT_A_TIME = {
+    "home": _any("(?:live|lives|living|based) (?:now )?(?:in|at), (?:moved|relocated) (?:back |house )?to"),
+    "employer": _any("(?:work|works|working) (?:now )?(?:at|for), job at"),
+    "car": _any("drives? an?"),
+    "spouse": _any("married to"),
+    "manager": _any("reports? to, reporting to"),
+    "host": _any("host(?:ed|s)? (?:on|in|at|with|by), (?:runs?|running|deployed) on"),
+}
+
+COMMITS = _any(
+    """go(?:ing)? with (?:that|it|your), go ahead, go for it,
+    (?:let's|we'll|i'll|yes|ok),? (?:do|use|try) (?:that|it), do(?:ing)? (?:that|it), that one, that works,
+    works for me, lock (?:it|that), agreed, approved, sounds good, ^(?:deal|sold|done)(?=[,.!]|$),
+    make it so"""
+)
+ACCEPTS = _any("yes, yep, yeah, ok, okay, sure, fine, perfect")
+DECLINES = _any("no, not, nope, nah, don't, won't, but, maybe, think about, later, rather, instead, unless")
+PROPOSES = _any(
+    """i’d(?! (?:be|love|need)), i would(?! be), (?:i|we) (?:suggest|recommend|propose), how about,
+    what about, my (?:pick|suggestion|recommendation|advice), we could, we should, you should, shall we,
+    let's"""
+)
+ACKNOWLEDGES = _any(
+    "got it, noted, thanks, thank, glad, happy, sorry, congrat\\w*, good, great, welcome, here, want"
+)

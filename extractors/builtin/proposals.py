@@ -1,48 +1,58 @@
-"""Finds which of the assistant's proposals a person accepted."""
+"""Finds which proposal a person accepted."""
 
 import re
 from collections.abc import Sequence
 
 from erstwhile.extractors.builtin import cues
-from erstwhile.extractors.builtin.clauses import sentences
-from erstwhile.extractors.builtin.values import values_in
+from erstwhile.extractors.builtin.grammar import parse
+from erstwhile.extractors.builtin.prose import Span, sentences
+from erstwhile.extractors.builtin.values import content_of, values_in
 from erstwhile.extractors.protocol import Evidence, WindowTurn
-from erstwhile.language.terms import terms
 
 _ORDINALS = ("first", "second", "third", "fourth")
 _BY_PLACE = re.compile(rf"\b({'|'.join(_ORDINALS)}) (?:one|option)\b|\boption ([1-4])\b", re.IGNORECASE)
-_LIST_ITEM = re.compile(r"^\s*(?:\d[.)]|[-*•])\s+(.+)", re.MULTILINE)
+_LIST_ITEM = re.compile(r"^ *(?:\d[.)]|[-*•]) +(.+)", re.MULTILINE)
+_ORDER = re.compile(r"(?:Then )?\w+ (?:the|it|them|an?|your|with|for|to|[A-Z])")
 _MOST_SENTENCES = 6
+_LONGEST_REPLY = 12
 
 
 def accepted_proposal(turn: WindowTurn, before: Sequence[WindowTurn]) -> tuple[Evidence, Evidence] | None:
-    """The proposal and its acceptance. In a group, one other remark may stand between them."""
-    offer = next((other for other in reversed(before[-2:]) if other.role == "assistant"), None)
-    if not offer or not (acceptance := _acceptance(turn.content, is_next=offer is before[-1])):
+    """The proposal and its acceptance. In a group, other remarks may stand between an assistant's and it."""
+    offers = [other for other in before if other.role == "assistant"]
+    offers = offers or [other for other in before[-1:] if other.speaker != turn.speaker]
+    if not offers or not (acceptance := _acceptance(turn.content)):
         return None
-    offered = list(sentences(offer.content))
-    proposals = [sentence for sentence in offered if cues.PROPOSES.search(sentence)]
-    if by_place := _BY_PLACE.search(acceptance):
-        place = _ORDINALS.index(by_place[1].lower()) if by_place[1] else int(by_place[2]) - 1
-        options = _LIST_ITEM.findall(offer.content) or proposals
-        proposal = options[place] if len(options) > max(place, 1) else ""
-    elif len(offered) <= _MOST_SENTENCES and (proposals or cues.COMMITS.search(acceptance)):
-        proposal = max(proposals or offered[:2], key=lambda sentence: bool(values_in(sentence)), default="")
-    else:
-        return None
-    if len(terms(proposal)) < 2 or re.search(r"\bor\b", proposal):
+    proposal = _chosen(offers[-1], acceptance.text)
+    if not proposal or len(content_of(proposal)) < 2 or re.search(r"\bor\b", proposal):
         return None  # Which of several was accepted can't be told.
-    return Evidence(offer.number, proposal), Evidence(turn.number, acceptance)
+    reply = turn.content[acceptance.start : acceptance.stop]
+    return Evidence(offers[-1].number, proposal), Evidence(turn.number, reply)
 
 
-def _acceptance(reply: str, *, is_next: bool) -> str | None:
+def _acceptance(reply: str) -> Span | None:
     opening = list(sentences(reply))[:2]
     for count, sentence in enumerate(opening, 1):
-        so_far = " ".join(opening[:count])
-        if cues.DECLINES.search(so_far) or "?" in so_far:
+        so_far = " ".join(span.text for span in opening[:count])
+        if cues.DECLINES.search(so_far) or "?" in so_far or len(sentence.text.split()) > _LONGEST_REPLY:
             return None
-        picks = _BY_PLACE.search(sentence) and (cues.ACCEPTS.search(so_far) or cues.DECISION.search(sentence))
-        if picks or cues.COMMITS.search(sentence):
-            return None if any(re.match(r"(?i)but\b", rest) for rest in opening[count:]) else sentence
-    is_plain_yes = opening and cues.ACCEPTS.match(opening[0]) and re.match(r"(?i)y|sure|perfect", opening[0])
-    return opening[0] if is_plain_yes and is_next else None
+        is_willing = cues.ACCEPTS.search(so_far) or cues.DECISION.search(so_far)
+        if (is_willing and _BY_PLACE.search(sentence.text)) or cues.COMMITS.search(sentence.text):
+            return None if any(rest.text.lower().startswith("but") for rest in opening[count:]) else sentence
+    return None
+
+
+def _chosen(offer: WindowTurn, acceptance: str) -> str | None:
+    if by_place := _BY_PLACE.search(acceptance):
+        place = _ORDINALS.index(by_place[1].lower()) if by_place[1] else int(by_place[2]) - 1
+        options = _LIST_ITEM.findall(offer.content)
+        return options[place] if len(options) > max(place, 1) else None
+    offered = [offer.content[span.start : span.stop] for span in sentences(offer.content)]
+    proposals = [sentence for sentence in offered if cues.PROPOSES.search(sentence)]
+    if not offered or len(offered) > _MOST_SENTENCES or len(proposals) > 1:
+        return None
+    if offer.role != "assistant":  # People agree to much in passing, so theirs must name an amount.
+        has_amount = any(value.type != "name" for value in values_in(offered[-1], offer.said_at.date()))
+        return offered[-1] if has_amount and (proposals or offered[-1].endswith("?")) else None
+    orders = [one for one in offered[:2] if _ORDER.match(one) and not one.endswith("?") and not parse(one)]
+    return next(iter(proposals or [one for one in orders if not cues.ACKNOWLEDGES.match(one)]), None)

@@ -1,113 +1,204 @@
-"""What can be told about one statement without a parser."""
+"""What a stored statement says: of which subject it gives which value."""
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
 
 from erstwhile.extractors.builtin import cues
-from erstwhile.extractors.builtin.clauses import sentences
-from erstwhile.extractors.builtin.dates import RESOLVED
-from erstwhile.extractors.builtin.values import Value, roots, values_in
+from erstwhile.extractors.builtin.clauses import clauses, spoken_clause
+from erstwhile.extractors.builtin.grammar import Clause, parse
+from erstwhile.extractors.builtin.prose import sentences
+from erstwhile.extractors.builtin.timing import RESOLVED
+from erstwhile.extractors.builtin.values import Value, content_of, values_in
 from erstwhile.extractors.protocol import Statement
+from erstwhile.language.terms import terms
 
-_PREAMBLE = re.compile(r"^.*: |^.*, (?:so|but) |^[^,]{0,40}, (?=(?:i|we|my|our|the|it)\b)", re.IGNORECASE)
-_DEFINES = re.compile(r"\s*(?:is|are)\b(?! (?!called|named|located|based|held|set)\w+ed\b)")
-
-
-def words_of(text: str) -> set[str]:
-    return set(roots(text))
+_NEAR_CHARS = 600
+_FORMER = re.compile(
+    r"(?i)\b(?:from|not|instead of|rather than|replaced|forget|traded in) (?:the |an? |my |our )?$"
+)
+_WHEN = re.compile(r"(?i)\b(?:starting|beginning|effective|as of|until|since)(?: on| in| from)? $")
+_LINK = re.compile(r"(?i)\b(in|on|at|to|with|by|for|as|through|from|of|about)(?: the| an?)? $")
+_LAST_WORDS = re.compile(
+    r".*\b(?:in|on|at|to|with|about|called|is|are|be)(?: now| actually)?(?: the| an?)? "
+    r"((?!now|instead)[\w.-]*\w(?: [\w-]+){0,2}?)(?: now| instead| again| from now on)?\W*$"
+)
+_FRAME = (
+    cues.REVISES,
+    cues.CORRECTS,
+    cues.CHANGES,
+    cues.NOW,
+    cues.INSTEAD,
+    cues.DECISION,
+    cues.PROPOSES,
+    cues.TOLD_WHEN,
+)
+_LINKING = frozenset(terms("use run set hold call name located scheduled let stay starting effective"))
+_PRICES = frozenset(terms("price cost charge"))
 
 
 def topic_of(text: str) -> set[str]:
-    """The words that say what a text is about, without those that say that something changed."""
-    for cue in (cues.REVISES, cues.CORRECTS, cues.CHANGES, cues.NOW, cues.DECISION, cues.VAGUE):
+    """The words that say what a text is about, without those that only join them or announce a change."""
+    for cue in _FRAME:
         text = cue.sub(" ", text)
-    return words_of(text)
+    return {"price" if word in _PRICES else word for word in content_of(text) - _LINKING}
+
+
+def _second_clause(claim: str) -> Clause | None:
+    parts = [part for sentence in sentences(claim) for part in clauses(sentence)]
+    return parse(parts[-1].text, parts[-1].start) if len(parts) > 1 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """One value, and the words that say what it is the value of."""
+
+    value: Value
+    before: set[str]
+    after: set[str]
+    link: str = ""  # The preposition before the value.
+    unit: str = ""
+    relation: str = ""  # "role", or a key of `cues.ONE_AT_A_TIME`.
+
+    @property
+    def is_wordy(self) -> bool:
+        return self.value.type in ("name", "word")
 
 
 class Reading:
-    def __init__(self, statement: Statement, context: str) -> None:
-        """`context` is what was said around the statement. Its last line is from the statement's own turn."""
+    def __init__(self, statement: Statement) -> None:
         self.statement = statement
         self.text = RESOLVED.sub("", statement.text).removeprefix(cues.AGREED)
-        self.was_agreed = statement.text.startswith(cues.AGREED)
-        self.context = context
-        self.words = words_of(self.text)
-        self._said: dict[re.Pattern[str], bool] = {}
+        self.claim = claim = cues.ASIDE.sub("", self.text)
+        self.words = set(terms(self.text))
+        self.clause = clause = spoken_clause(claim)
+        # Two joined clauses: the first names the subject, and the second gives the value.
+        self.second = _second_clause(claim)
+        self.verb = main.root if (main := self.second or clause) else "be"
+        self.subject = (
+            " ".join(clause.subject) if clause and not clause.is_own else ""
+        )  # Or else the speaker.
+        # The subject's own noun: "lead" in "the tech lead for Juniper".
+        self.head = topic_of(re.split(r" (?:of|for|at|in|on|with) ", self.subject)[0].rpartition(" ")[2])
+        # The verb, where it says that something was changed to a value.
+        self.move = next(
+            (verb for verb in cues.CHANGES.finditer(claim) if " to " in claim[verb.end() :]), None
+        )
+        self.is_denial = self.says(cues.HISTORY, cues.WISHES) or bool(clause and clause.is_negated)
+
+    def says(self, *wanted: re.Pattern[str]) -> bool:
+        return any(cue.search(self.claim) for cue in wanted)
+
+    def says_nearby(self, *wanted: re.Pattern[str]) -> bool:
+        return any(cue.search(self.with_neighbours) for cue in wanted)
 
     @cached_property
-    def values(self) -> list[Value]:
-        return values_in(self.text)
+    def is_correction(self) -> bool:
+        return self.says_nearby(cues.CORRECTS)
 
     @cached_property
-    def topic(self) -> set[str]:
-        return topic_of(self.text)
+    def is_revision(self) -> bool:
+        """Whether it says outright that something is undone. "Now" may only add."""
+        return (
+            bool(self.move) or self.is_correction or self.says(cues.INSTEAD) or self.says_nearby(cues.REVISES)
+        )
 
     @cached_property
-    def sequence(self) -> list[str]:
-        return re.findall(r"\w+", self.text.lower())[:40]
+    def is_announced(self) -> bool:
+        return self.is_revision or self.says(cues.NOW) or self.statement.text.startswith(cues.AGREED)
+
+    @cached_property
+    def is_state(self) -> bool:
+        """What happened once stays true, unless it is called a mistake."""
+        clause = self.second or self.clause
+        is_past = clause and clause.is_past
+        return not is_past or bool(self.move) or self.says(cues.DECISION, cues.INSTEAD, cues.NOW_HOLDS)
+
+    @cached_property
+    def _turn(self) -> tuple[str, str]:
+        turn, at = self.statement.turn_text, self.statement.turn_text.find(self.text)
+        stop = at + len(self.text)
+        return (turn[max(0, at - _NEAR_CHARS) : at], turn[stop : stop + _NEAR_CHARS]) if at >= 0 else ("", "")
+
+    @cached_property
+    def with_neighbours(self) -> str:
+        before, after = ([span.text for span in sentences(text)] for text in self._turn)
+        return " ".join([*before[-2:], self.text, *after[:1]])
+
+    @cached_property
+    def around(self) -> set[str]:
+        """Its words, with those of its turn and of its earlier versions."""
+        text = " ".join([self.text, *self._turn, self.statement.context, *self.statement.previous])
+        words = set(terms(text))
+        return words | {"price"} if words & _PRICES else words
 
     @cached_property
     def owners(self) -> set[str]:
         """Whose thing it is, as in "the van's tyres"."""
-        return words_of(" ".join(re.findall(r"(\w+)['’]s\b", self.text)))
-
-    @cached_property
-    def around(self) -> set[str]:
-        return self.words | words_of(" ".join([self.context, *self.statement.previous]))
-
-    @cached_property
-    def beside(self) -> tuple[str, str]:
-        """The words of the same turn just before the statement, and just after it."""
-        turn = self.context.rpartition("\n")[2]
-        before, found, after = turn.partition(self.text)
-        if not found:
-            return "", ""
-        return " ".join(list(sentences(before))[-2:]), " ".join(list(sentences(after))[:1])
-
-    @cached_property
-    def subject(self) -> str:
-        """What stands before the first verb, past any preamble."""
-        for text in (_PREAMBLE.sub("", self.text), self.text):
-            core = cues.LEADING_FILLERS.sub("", text)
-            starts = [
-                match.start() for cue in (cues.VERB, cues.CHANGES, cues.ENDS) if (match := cue.search(core))
-            ]
-            if starts:
-                return subject if len((subject := core[: min(starts)]).split()) <= 8 else ""
-        return ""
-
-    @cached_property
-    def subject_words(self) -> set[str]:
-        return topic_of(self.subject)
-
-    @cached_property
-    def subject_names(self) -> set[str]:
-        names = values_in(self.subject, with_opening_name=True)
-        return {
-            term for name in names if name.type == "name" or not name.text.isalpha() for term in name.terms
-        }
-
-    @cached_property
-    def attributes(self) -> set[str]:
-        """Things spoken of as the only one of their kind, such as "my dentist" or "the venue is"."""
-        owned = re.findall(
-            r"(?i)\b(?:my|our) (\w+(?: \w+){0,3}?)(?=, [A-Z]| (?:is|are) (?!\w+ed\b))", self.text
+        lead = (
+            self.claim[: self.slots[0].value.start]
+            if self.slots and not self.slots[0].relation
+            else self.claim
         )
-        is_defined = _DEFINES.match(self.text.partition(self.subject)[2] if self.subject else "")
-        phrases = [*owned, self.subject] if is_defined else owned
-        return {" ".join(sorted(topic_of(phrase))) for phrase in phrases} - {""}
+        possessors = re.findall(r"(\w+)['’]s (?!(?:been|\w+ing|now|the|an?|on|in|at)\b)", lead)
+        return topic_of(" ".join(possessors)) - {"year", "month", "week"}
 
     @cached_property
-    def frames(self) -> dict[str, set[str]]:
-        """Each one-at-a-time relation that it states, with the words of its object."""
-        found = {name: pattern.search(self.text) for name, pattern in cues.ONE_AT_A_TIME.items()}
-        return {name: set(roots(self.text[match.end() :])[:2]) for name, match in found.items() if match}
+    def values(self) -> list[Value]:
+        return values_in(self.claim, self.statement.said_at.date())
 
-    def says(self, *wanted: re.Pattern[str]) -> bool:
-        for cue in wanted:
-            if cue not in self._said:
-                self._said[cue] = bool(cue.search(self.text))
-        return any(self._said[cue] for cue in wanted)
+    @cached_property
+    def former(self) -> set[str]:
+        """The value that it gives as the old one: "from $40", "instead of Jira"."""
+        if not self.is_announced or len(self.values) < 2:
+            return set()
+        types = [value.type for value in self.values]
+        return self._terms_after(_FORMER, [value for value in self.values if types.count(value.type) > 1])
 
-    def is_beside(self, *wanted: re.Pattern[str]) -> bool:
-        return any(cue.search(text) for cue in wanted for text in self.beside)
+    @cached_property
+    def _asides(self) -> set[str]:
+        """The old value, and the date from which the new one holds."""
+        dates = [value for value in self.values if value.type == "date"]
+        return self.former | self._terms_after(_WHEN, dates) | self._terms_after(_FORMER, dates)
+
+    def _terms_after(self, lead: re.Pattern[str], values: list[Value]) -> set[str]:
+        return {term for value in values if lead.search(self.claim[: value.start]) for term in value.terms}
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        for form in cues.ROLES:
+            if role := form.search(self.claim):
+                holder = Value("name", *role.span("name"), frozenset(terms(role["name"])))
+                return [Slot(holder, topic_of(role["role"]) - self.former, set(), relation="role")]
+        start = self.clause.verb_start if self.clause else 0
+        start = self.claim.index(" to ", self.move.end()) if self.move else start
+        start = self.second.verb_start if self.second else start
+        values = [one for one in self.values if one.start >= start and not one.terms <= self._asides]
+        # What has no capital or digit is known only by its place.
+        if not values and (
+            last := _LAST_WORDS.match(self.claim[:start] + self.claim[start:].split(", ")[0], start)
+        ):
+            values = [Value("word", *last.span(1), frozenset(content_of(last[1])))]
+        return [self._slot(value) for value in values if value.terms]
+
+    def _slot(self, value: Value) -> Slot:
+        lead, after = self.claim[: value.start], re.split(r", | and | but ", self.claim[value.stop :])[0]
+        start = self.clause.start if self.clause and self.clause.start < value.start else 0
+        if self.move and topic_of(re.split(" to | from ", lead[self.move.end() :])[0]):
+            start = self.move.end()  # Who changed it is no part of its name.
+        before, relation = lead[start:], ""
+        is_wordy = value.type in ("name", "word")
+        for name, phrase in cues.ONE_AT_A_TIME.items():
+            is_spelled = value.type == "name" or (is_wordy and self.claim.islower())
+            if is_spelled and (found := re.search(rf"(?i){phrase.pattern} (?:the )?$", before)):
+                relation, before = name, before[: found.start()]
+        link = _LINK.search(lead)
+        unit = None if is_wordy else re.match(r"(?: an?| per| each|/)? ?([a-z]+)", after)
+        return Slot(
+            value,
+            topic_of(before) - self._asides,
+            topic_of(after) - self._asides,
+            link[1].lower() if link else "",
+            "".join(topic_of(unit[1])) if unit else "",
+            relation,
+        )

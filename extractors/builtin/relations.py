@@ -1,149 +1,163 @@
-"""Judges how each lifted statement relates to older ones."""
+"""Judges how each lifted statement relates to older ones. In doubt, both stay."""
 
+import re
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import replace
 
-from erstwhile.extractors.builtin import cues
-from erstwhile.extractors.builtin.dates import RESOLVED
-from erstwhile.extractors.builtin.pairs import Pair
+from erstwhile.extractors.builtin import cues, lexicon
+from erstwhile.extractors.builtin.changes import Fit, new_value_fit
+from erstwhile.extractors.builtin.endings import ends
+from erstwhile.extractors.builtin.grammar import parse
 from erstwhile.extractors.builtin.reading import Reading, topic_of
-from erstwhile.extractors.builtin.scoring import CONFLICT_AT, REPLACE_AT, Embed, log_odds
-from erstwhile.extractors.builtin.values import are_alike
+from erstwhile.extractors.builtin.tasks import outcome_of
+from erstwhile.extractors.builtin.values import content_of
 from erstwhile.extractors.protocol import Comparison, Relation, Verdict
+from erstwhile.language.terms import words
 
-_MARGIN = 0.7
+_UNSTRESSED = frozenset("a an the still really actually just also again do".split())
 
 
-def judge(comparisons: Sequence[Comparison], embed: Embed) -> dict[int, Verdict]:
-    readings = {c.new.id: Reading(c.new, c.proposed.context) for c in comparisons}
-    for candidate in (candidate for comparison in comparisons for candidate in comparison.candidates):
-        if candidate.id not in readings:
-            readings[candidate.id] = Reading(candidate, " ".join(candidate.turn_text[:1200].split()))
-    verdicts, open_pairs = {}, {}
+def judge(comparisons: Sequence[Comparison]) -> dict[int, Verdict]:
+    verdicts = {}
     for comparison in comparisons:
-        new, olds = readings[comparison.new.id], [readings[old.id] for old in comparison.candidates]
-        referred = olds if comparison.proposed.refers_back else []
-        if verdict := _repeat(new, olds) or _bare_revision(new, referred) or _undoing(new, referred):
-            verdicts[comparison.new.id] = verdict
-        else:
-            open_pairs[new] = {old: pair for old in olds if (pair := _in_order(new, old)).is_possible()}
-    odds = log_odds([pair for pairs in open_pairs.values() for pair in pairs.values()], embed)
-    # Of the statements in one turn, only the likeliest may replace a given fact.
-    by_odds = sorted(
-        (odds[pair], new.statement.id, old.statement.id)
-        for new, pairs in open_pairs.items()
-        for old, pair in pairs.items()
-        if pair in odds
-    )
-    claims = {
-        (readings[new].statement.turn, old): (new, score)
-        for score, new, old in by_odds
-        if score >= CONFLICT_AT
-    }
-    for new in open_pairs:
-        likely = {
-            readings[old]: score
-            for (_, old), (claimant, score) in claims.items()
-            if claimant == new.statement.id
-        }
-        if likely and (verdict := _replacement(new, likely)):
-            verdicts[new.statement.id] = verdict
-    return verdicts
+        new = Reading(comparison.new)
+        olds = [old for old in map(Reading, comparison.candidates) if _may_be_of_one_person(old, new)]
+        tasks = [old for old in olds if old.statement.kind == "action_item"]
+        held = [old for old in olds if old not in tasks] if comparison.new.kind != "action_item" else []
+        verdict = (
+            _repeat(new, olds)
+            or (_bare_revision(new, held) if comparison.proposed.refers_back else None)
+            or _undoing(new, held)
+            or _ending(new, held)
+            or _new_value(new, held)
+        )
+        verdicts[comparison.new.id] = _with_tasks(verdict or Verdict(), new, tasks)
+    return {number: verdict for number, verdict in verdicts.items() if verdict != Verdict()}
 
 
-def _in_order(new: Reading, old: Reading) -> Pair:
-    return Pair(old, new) if old.statement.said_at <= new.statement.said_at else Pair(new, old)
+def _may_be_of_one_person(old: Reading, new: Reading) -> bool:
+    """One speaker's "I" is not another's. Anyone may report a task done, by naming its owner or nobody."""
+    if old.statement.speaker == new.statement.speaker:
+        return True
+    if old.statement.kind == "action_item":
+        return not new.says(cues.SINGULAR) or not old.says(cues.SINGULAR)
+    return not old.says(cues.SINGULAR) and not new.says(cues.SINGULAR)
 
 
 def _repeat(new: Reading, olds: list[Reading]) -> Verdict | None:
-    """The same words about the same subject, give or take "still" and "again"."""
+    """The same words of the same matter, give or take "still" and "really"."""
+
+    def gist(reading: Reading) -> tuple[object, ...]:
+        said = reading.statement
+        spoken = [word for word in words(said.text) if word not in _UNSTRESSED]
+        return spoken, re.findall(r"[$€£¥%+#]|-(?=\d)", said.text), said.occurred_at, said.due
+
     for old in olds:
-        if (
-            new.topic
-            and topic_of(cues.PERSISTS.sub(" ", new.text)) == old.topic
-            and all(
-                old.says(cue) == new.says(cue)
-                for cue in (cues.NEGATES, cues.ENDS, cues.PAST, cues.FIRST_PERSON)
-            )
-            and [value.terms for value in old.values] == [value.terms for value in new.values]
-            and RESOLVED.findall(old.statement.text) == RESOLVED.findall(new.statement.text)
-            and old.subject_words == topic_of(cues.PERSISTS.sub(" ", new.subject))
-            and (old.statement.speaker == new.statement.speaker or not new.says(cues.SINGULAR))
-        ):
+        was, now = topic_of(old.statement.context), topic_of(new.statement.context)
+        is_same_matter = was == now or 2 * len(was & now) >= max(1, min(len(was), len(now))) or not now
+        if gist(old) == gist(new) and is_same_matter and old.statement.state in (None, "open"):
             return Verdict("duplicate", [old.statement.id], "says the same")
     return None
 
 
-def _replacement(new: Reading, odds: dict[Reading, float]) -> Verdict | None:
-    best, *others = sorted(odds, key=lambda old: -odds[old])
-    pair = _in_order(new, best)
-    # A close runner-up is about the same thing too, or else leaves in doubt which of two is meant.
-    is_in_doubt = any(
-        odds[old] > odds[best] - _MARGIN and _in_order(old, best).has_different_subjects() for old in others
+def _in_order(one: Reading, other: Reading) -> tuple[Reading, Reading]:
+    return (one, other) if one.statement.said_at <= other.statement.said_at else (other, one)
+
+
+def _undoing(new: Reading, olds: list[Reading]) -> Verdict | None:
+    """ "I rolled back the timeout change" gives no value, and brings back the one before."""
+    if (
+        not new.says(cues.UNDOES)
+        or new.is_denial
+        or any(slot.value.type not in ("word", "date") for slot in new.slots)
+    ):
+        return None
+    named = content_of(cues.UNDOES.sub("", new.text)) - lexicon.EVERYDAY
+    changed = [old for old in olds if old.statement.previous and named & old.words]
+    if len(changed) != 1 or changed[0].statement.said_at > new.statement.said_at:
+        return None
+    undone = changed[0].statement
+    return Verdict("supersedes", [undone.id], "the last change was undone", undone.previous[0])
+
+
+def _ending(new: Reading, olds: list[Reading]) -> Verdict | None:
+    ended = [old for old in olds if old.statement.turn != new.statement.turn and ends(*_in_order(old, new))]
+    if not ended or (len(ended) > 1 and any(old.statement.kind != "preference" for old in ended)):
+        return None
+    return Verdict("supersedes", [old.statement.id for old in ended], "said to have ended")
+
+
+def _new_value(new: Reading, olds: list[Reading]) -> Verdict | None:
+    fits = {old: new_value_fit(*_in_order(old, new)) for old in olds}
+    best = max(fits.values(), default=Fit.NONE)
+    if not best:
+        return None
+    targets = [old.statement.id for old, fit in fits.items() if fit == best]
+    if best == Fit.DOUBTFUL or len(targets) > 1:
+        return Verdict("conflicts", targets, "may give another value for the same thing")
+    old = max(fits, key=fits.__getitem__)
+    rest = _second_claim(old) if _in_order(old, new)[0] is old else None
+    if new.is_correction:
+        return Verdict("corrects", targets, "called a mistake", rest=rest)
+    return Verdict("supersedes", targets, "a later value for the same thing", rest=rest)
+
+
+def _second_claim(old: Reading) -> str | None:
+    """What "Ana lives in Rome and teaches maths" still says once she has moved."""
+    if not old.clause or not old.slots or " and " not in (after := old.text[old.slots[0].value.stop :]):
+        return None
+    remainder = after.partition(" and ")[2]
+    subject = " ".join(old.text[old.clause.start :].split()[: len(old.clause.subject)])
+    subject = "I" if old.clause.subject == ("i",) else re.sub(r"['’]\w{1,2}$", "", subject)
+    joined = parse(f"{subject} {remainder}")
+    is_verb = (
+        joined
+        and (old.subject or joined.verb in lexicon.VERBS or joined.is_past)
+        and len(joined.subject) == len(old.clause.subject)
     )
-    if odds[best] < REPLACE_AT or is_in_doubt or not pair.allows_only_one():
-        return (
-            Verdict("conflicts", [best.statement.id], "may give another value for the same thing")
-            if pair.swap and not best.says(cues.MANY_AT_ONCE)
-            else None
-        )
-    alike = [
-        old
-        for old in others
-        if odds[old] >= REPLACE_AT
-        and old.statement.turn != best.statement.turn
-        and old.topic & best.topic
-        and not _in_order(old, best).has_different_subjects()
-    ]
-    targets = [old.statement.id for old in (best, *alike)]
-    if pair.later is new and (new.says(cues.CORRECTS) or (pair.swap and new.is_beside(cues.CORRECTS))):
-        return Verdict("corrects", targets, "called a mistake")
-    return Verdict("supersedes", targets, "a later statement about the same thing")
+    return f"{subject} {remainder}" if is_verb else remainder if parse(remainder) else None
 
 
 def _bare_revision(new: Reading, olds: list[Reading]) -> Verdict | None:
-    """A line like "Typo, I meant Perth" names no subject. It revises the latest value that its words fit."""
-    if (
-        len(new.values) > 2
-        or not new.values
-        or not cues.REVISION_LEAD.search(new.text[: new.values[0].start])
-    ):
+    """A line like "Typo, I meant Perth" names no subject. It revises the one value that its words fit."""
+    if len(new.slots) != 1 or new.subject or new.slots[0].before:
         return None
-    rest = topic_of(cues.LEADING_FILLERS.sub("", new.text)) - {
-        term for value in new.values for term in value.terms
-    }
-    fitting = {
-        old: swap
-        for old in olds
-        if old.statement.said_at <= new.statement.said_at
-        and (swap := Pair(old, new).swap)
-        and not rest - old.around
-        and (old.statement.speaker == new.statement.speaker or not old.says(cues.SINGULAR))
-    }
-    if not fitting:
-        return None
-
-    def fit(old: Reading) -> tuple[int, datetime]:
-        return len(rest & old.words), old.statement.said_at
-
-    old, *others = sorted(fitting, key=lambda old: (fit(old), old.statement.id), reverse=True)
-    if any(fit(other) == fit(old) and other.statement.turn == old.statement.turn for other in others):
-        return Verdict("conflicts", [old.statement.id], "revises one of several values")
-    gone, come = fitting[old]
-    is_only_one = sum(are_alike(value, come) and value.text not in old.subject for value in old.values) == 1
-    text = old.statement.text.replace(gone.text, come.text, 1) if is_only_one else None
+    [now] = new.slots
+    earlier = [old for old in olds if old.statement.said_at <= new.statement.said_at]
+    if not now.after:  # Then only what was said last can be meant.
+        same_session = [old for old in earlier if old.statement.session == new.statement.session]
+        last = max((old.statement.turn or 0 for old in same_session), default=None)
+        earlier = [old for old in same_session if (old.statement.turn or 0) == last]
+    fitting = [
+        (old, was.value)
+        for old in earlier
+        for was in old.slots
+        if was.value.type == now.value.type
+        and was.value.terms != now.value.terms
+        and now.after <= old.words
+        and new.former <= old.words
+    ]
+    if len(fitting) != 1:
+        targets = list(dict.fromkeys(old.statement.id for old, _ in fitting))
+        return Verdict("conflicts", targets, "revises one of several values") if fitting else None
+    [(old, gone)] = fitting
+    text = old.claim[: gone.start] + new.claim[now.value.start : now.value.stop] + old.claim[gone.stop :]
     relation: Relation = "corrects" if new.says(cues.CORRECTS) else "supersedes"
     return Verdict(relation, [old.statement.id], "revises the last value given", text)
 
 
-def _undoing(new: Reading, olds: list[Reading]) -> Verdict | None:
-    """ "We went back to the old one" names no value. It brings back what the changed fact said before."""
-    changed = [
-        old for old in olds if old.statement.previous and old.statement.said_at <= new.statement.said_at
-    ]
-    about = [old for old in changed if topic_of(" ".join([old.text, *old.statement.previous])) & new.around]
-    if len(about) != 1 or not new.says(cues.UNDOES) or any(value.type != "weekday" for value in new.values):
-        return None
-    return Verdict(
-        "supersedes", [about[0].statement.id], "the last change was undone", about[0].statement.previous[0]
-    )
+def _with_tasks(verdict: Verdict, new: Reading, tasks: list[Reading]) -> Verdict:
+    outcomes = {
+        task.statement.id: outcome
+        for task in tasks
+        if task.statement.state in (None, "open")
+        and task.statement.said_at <= new.statement.said_at
+        and task.statement.turn != new.statement.turn
+        and (outcome := outcome_of(task, new))
+    }
+    if len(outcomes) != 1:  # Which of several is meant can't be told.
+        return verdict
+    [(number, outcome)] = outcomes.items()
+    if outcome == "postponed":
+        return Verdict("supersedes", [number], "the same task, with another date")
+    return replace(verdict, done=[number]) if outcome == "done" else replace(verdict, dropped=[number])

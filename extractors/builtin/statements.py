@@ -1,160 +1,88 @@
-"""Picks out the statements worth keeping: what people assert, and proposals that they accept."""
+"""Picks out what a turn asserts: no question, supposition or make-believe."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
 
-from erstwhile.core.masking import MASK
 from erstwhile.core.models.base import Kind
-from erstwhile.extractors.builtin import cues
-from erstwhile.extractors.builtin.clauses import asides, clauses, sentences
-from erstwhile.extractors.builtin.dates import with_dates
-from erstwhile.extractors.builtin.proposals import accepted_proposal
-from erstwhile.extractors.builtin.values import values_in
-from erstwhile.extractors.protocol import Evidence, ProposedFact, Window, WindowTurn
-from erstwhile.language.terms import terms, topic_words
+from erstwhile.extractors.builtin import cues, lexicon
+from erstwhile.extractors.builtin.clauses import clauses, spoken_clause, task_of
+from erstwhile.extractors.builtin.prose import Span, sentences
+from erstwhile.extractors.builtin.values import content_of, first_phrase, values_in
+from erstwhile.extractors.builtin.worth import has_opinion, kind_of, points_elsewhere, substance
+from erstwhile.language.dates import dates_in
+from erstwhile.language.terms import stem, terms
 
-_CONTEXT_CHARS = 600
-_CODE = re.compile(r"[{}\\]|=>|==|\w\(.*\)[;:]?$|^\S+$|^\W*\w+ ?= ?\S|^(?:File \"|Traceback|at \S+\()")
-
-
-def lift_facts(window: Window) -> list[ProposedFact]:
-    turns = [*window.earlier, *window.turns]
-    facts: list[ProposedFact] = []
-    for place in range(len(window.earlier), len(turns)):
-        turn, before = turns[place], turns[max(0, place - 3) : place]
-        if turn.role == "user":
-            context = " ".join(other.content[-_CONTEXT_CHARS:] for other in before if other.role == "user")
-            proposal = _agreed(turn, before, context)
-            facts += [proposal] if proposal else []
-            facts += [
-                fact for fact in _asserted(turn, context) if not (proposal and cues.COMMITS.search(fact.text))
-            ]
-    return facts
+_MOST_WORDS = 45
+_MOST_BETWEEN = len(", and then ")
 
 
-def _asserted(turn: WindowTurn, context: str) -> Iterator[ProposedFact]:
-    text = turn.content
-    if cues.PASTES_TEXT.search(lead := text.partition(":")[0][:200]) and ":" in text:
-        text = lead
-    quotes: list[str] = []
-    for sentence in sentences(text):
-        if cues.MAKE_BELIEVE.search(sentence):
-            break  # What follows belongs to the game.
-        for clause in clauses(sentence):
-            quote = clause[told.end() :] if (told := cues.TELLS_US.match(clause)) else clause
-            if quotes and (joined := _completed(quotes[-1], quote, text)):
-                quotes[-1] = joined
-            elif _is_statement(quote):
-                quotes.append(quote)
-            elif not cues.UNASSERTED.search(quote) and (
-                aside := next(filter(_is_statement, asides(quote)), None)
-            ):
-                quotes.append(quote if re.match(r"(?i)s?he\W?s\b", aside) else aside)  # With who is meant.
-    for quote in quotes:
-        at = turn.content.find(quote)
-        around = " ".join(
-            turn.content[max(0, at - _CONTEXT_CHARS) : at + len(quote) + _CONTEXT_CHARS].split()
-        )
-        yield _fact(quote, _kind(quote), turn, [Evidence(turn.number, quote)], f"{context}\n{around}")
+@dataclass(frozen=True)
+class Lifted:
+    start: int
+    stop: int
+    kind: Kind
 
 
-def _completed(first: str, second: str, text: str) -> str | None:
-    """Joins news of a change to the sentence that gives its value: "I renamed it. It's called Ebb now." """
-    announces = (
-        cues.CHANGES.search(first)
-        or cues.ENDS.search(first)
-        or cues.CORRECTS.search(first)
-        or cues.REVISES.search(first)
-    )
-    leans_back = re.match(r"(?i)(?:it|it['’]?s|we['’]ll|we['’]re)\b", second) and _is_statement(second)
-    if (
-        announces
-        and leans_back
-        and len(first) < 200
-        and all(value.type == "name" for value in values_in(first))
-    ):
-        joined = re.search(rf"{re.escape(first)}\s+{re.escape(second)}", text)
-        return joined[0] if joined else None
-    return None
+def statements_in(content: str, today: date, *, to_assistant: bool) -> list[Lifted]:
+    found: list[Lifted] = []
+    before: Span | None = None
+    for part in _asserted_parts(content):
+        text = " ".join(part.text.split())
+        is_next = before and part.start - before.stop <= _MOST_BETWEEN
+        if before and is_next and (kind := _completes(before.text, text, today, to_assistant)):
+            while found and found[-1].start >= before.start:
+                found.pop()
+            found.append(Lifted(before.start, part.stop, kind))
+            before = None
+            continue
+        if kind := kind_of(text, today, to_assistant):
+            found.append(Lifted(part.start, part.stop, kind))
+        if kind in (None, "action_item"):
+            found += [Lifted(one.start, one.stop, "fact") for one in _introductions(part)]
+        before = part
+    return found
 
 
-def _is_statement(clause: str) -> bool:
-    core = cues.LEADING_FILLERS.sub("", clause) or clause
-    if (
-        clause.rstrip("!\"') ").endswith(("?", "？", ":"))
-        or cues.QUESTION.match(core)
-        or cues.UNASSERTED.search(core)
-    ):
-        return False
-    words, values = terms(core), values_in(core)
-    if MASK in clause and len(words) < 6:
-        return False
-    if not re.search(r"[a-z]{2}", clause, re.IGNORECASE) or re.search(r"[\u3040-\u9fff]", clause):
-        return len(words) >= (3 if " " in core else 7)  # Another script, where only length can be judged.
-    if _CODE.search(core) or clause.startswith("["):  # A caption or a note from the software.
-        return False
-    if cues.CORRECTS.search(clause) or cues.REVISES.search(clause):
-        return bool(values) or len(words) >= 4
-    if cues.REQUEST.match(core) or cues.COMMENT.match(core):
-        return bool(
-            cues.PREFERENCE.search(core)
-            or (values and cues.CHANGES.search(core) and cues.REQUEST.match(core))
-        )
-    is_personal = cues.FIRST_PERSON.search(core) and (cues.VERB.search(core) or len(words) >= 2)
-    is_revision = cues.CHANGES.search(core) or cues.ENDS.search(core)
-    if _is_small_talk(clause, core) and not is_revision and not cues.PREFERENCE.search(core):
-        return False
-    needed = (
-        1 if re.match(r"(?i)i(?:['’]?m| am) \w", core) else 2 if values or is_personal or is_revision else 3
-    )
-    return len(words) >= needed and bool(
-        values or is_personal or is_revision or cues.VERB.search(core) or len(words) > 3
-    )
+def _asserted_parts(content: str) -> Iterator[Span]:
+    for sentence in sentences(content):
+        if cues.MAKE_BELIEVE.search(sentence.text):
+            return  # What follows belongs to the game.
+        for part in clauses(sentence):
+            text = " ".join(part.text.split())
+            if cues.SUPPOSES.match(text):
+                break
+            is_secret = cues.MASKED.search(text) and len(terms(text)) < 6
+            is_hedged = cues.UNASSERTED.search(cues.ASIDE.sub("", text)) or cues.DEPENDS.match(text)
+            if text.rstrip("!\"') ").endswith(("?", "？", ":")) or cues.QUESTION.match(text):
+                yield from _introductions(part)
+            elif not (is_secret or is_hedged or len(text.split()) > _MOST_WORDS):
+                yield part
 
 
-def _is_small_talk(clause: str, core: str) -> bool:
-    if cues.GREETING.match(clause) and not cues.FIRST_PERSON.search(core):
-        return True
-    is_chatty = (
-        cues.FEELING.search(core)
-        or cues.SECOND_PERSON.search(core)
-        or (clause.endswith("!") and not cues.FIRST_PERSON.search(core))
-    )
-    return bool(is_chatty) and not values_in(
-        re.sub(r", [A-Z]\w+\W*$", "", core)
-    )  # A closing name is who is addressed.
+def _introductions(part: Span) -> Iterator[Span]:
+    """A request may name someone in passing: "Write to my landlord, Ana Silva"."""
+    for match in cues.BESIDE_NAME.finditer(part.text):
+        is_asked = re.search(r"(?i)\b(?:is|was) $", part.text[: match.start()])  # "Is my boss Ana?"
+        if stem(match["role"]) in lexicon.PEOPLE and not is_asked:
+            yield part.cut(*match.span())
 
 
-def _agreed(turn: WindowTurn, before: Sequence[WindowTurn], context: str) -> ProposedFact | None:
-    if not (evidence := accepted_proposal(turn, before)):
+def _completes(before: str, text: str, today: date, to_assistant: bool) -> Kind | None:
+    """Joins a clause to the one that names its subject: "I renamed the boat. It's called Ebb now." """
+    clause = spoken_clause(text)
+    if not clause or not content_of(before) - lexicon.EVERYDAY or 2 * len(before.split()) > _MOST_WORDS:
         return None
-    around = f"{context}\n{turn.content[:_CONTEXT_CHARS]}"
-    return _fact(cues.AGREED + evidence[0].quote, "decision", turn, list(evidence), around)
-
-
-def _fact(text: str, kind: Kind, turn: WindowTurn, evidence: list[Evidence], context: str) -> ProposedFact:
-    reason = cues.RATIONALE.search(text) if kind == "decision" else None
-    is_brief = len(terms(text)) <= 8
-    return ProposedFact(
-        text=with_dates(text, turn.said_at.date()),
-        kind=kind,
-        topic=topic_words(cues.DECISION.sub("", cues.LEADING_FILLERS.sub("", text))),
-        evidence=evidence,
-        rationale=reason[1].rstrip(".") if reason else None,
-        lifted=True,
-        about_speaker=bool(cues.FIRST_PERSON.search(text)) or not text.isascii(),
-        context=context,
-        refers_back=bool(
-            cues.UNDOES.search(text)
-            or (is_brief and (cues.CORRECTS.search(text) or cues.REVISES.search(text)))
-        ),
-    )
-
-
-def _kind(text: str) -> Kind:
-    patterns: dict[Kind, re.Pattern[str]] = {
-        "decision": cues.DECISION,
-        "preference": cues.PREFERENCE,
-        "action_item": cues.ACTION,
-    }
-    return next((kind for kind, pattern in patterns.items() if pattern.search(text)), "fact")
+    is_to_listener = cues.SECOND_PERSON.search(f"{before} {text}") and not cues.CORRECTS.search(before)
+    if is_to_listener or has_opinion(first_phrase(text)):
+        return None
+    if clause.subject == ("i",) and task_of(text) and points_elsewhere(clause.rest):
+        return "action_item" if re.search(r"\bby\b", text) and dates_in(text, today) else None
+    is_pointer = clause.subject[0] in ("it", "he", "she", "her", "his") or clause.rest[:1] == ("it",)
+    is_change = any(cue.search(before) for cue in (cues.CHANGES, cues.CORRECTS, cues.REVISES))
+    is_change = is_change or any(cue.search(text) for cue in (cues.NOW, cues.INSTEAD))
+    if is_pointer and is_change and substance(text) and (to_assistant or values_in(text, today)):
+        return "decision" if cues.DECISION.search(before) else "fact"
+    is_role = any(form.search(f"{before}, {text}") for form in cues.ROLES)
+    return "fact" if clause.subject[0] in ("he", "she") and is_role else None

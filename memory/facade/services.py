@@ -1,11 +1,10 @@
 """Wires the parts of one open memory together. Each is built, and imported, when first needed."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from erstwhile.core.errors import InvalidInputError
-from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
+from erstwhile.core.settings import Settings
 from erstwhile.index.storage import Storage
 
 if TYPE_CHECKING:
@@ -59,7 +58,6 @@ class Services(Storage):
     def _extractor(self) -> "Extractor":
         from erstwhile.extractors.builtin import BuiltinExtractor
         from erstwhile.extractors.llm import LLMExtractor
-        from erstwhile.index.embedders import embed
 
         client = self.client
-        return LLMExtractor(client) if client else BuiltinExtractor(partial(embed, DEFAULT_EMBEDDING_MODEL))
+        return LLMExtractor(client) if client else BuiltinExtractor()
