@@ -40,3 +40,5 @@ AGENT_KEYWORDS = {"short_query": 1.0, "rephrased_query": 0.5, "expected_answer":
 AGENT_VECTORS = {"rephrased_query": 1.0, "expected_answer": 1.0}
 LEAST_SIMILARITY = 0.15
 RRF_OFFSET = 60
+# As `min_score`, it leaves nothing for a prompt that nothing in memory bears on.
+RELEVANT_SCORE = 1.0
