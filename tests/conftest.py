@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from erstwhile import Memory
 from erstwhile.llm.client import load_litellm
+from tests.support.extractor import ToldExtractor
 from tests.support.model import ScriptedModel
 from tests.support.servers import ChromaServer, Postgres
 
@@ -74,6 +75,17 @@ def model():
 def memory(open_memory, model):
     """Extracts with the scripted model."""
     return open_memory(**model.settings)
+
+
+@pytest.fixture
+def told():
+    return ToldExtractor()
+
+
+@pytest.fixture
+def guided(open_memory, told):
+    """Extracts whatever `told` was told."""
+    return open_memory(extractor=told)
 
 
 @pytest.fixture

@@ -95,7 +95,12 @@ class Applier:
         version = claim.version.but(
             reason=tidy(verdict.reason, masks=self._tx.masks, most=_REASON_CHARS) or None
         )
-        if targets and verdict.relation in (*REPLACING, "refines"):
+        moves_it = (
+            verdict.relation == "duplicate"
+            and targets
+            and relations.allowed("duplicate", version, targets[0]) == "supersedes"
+        )
+        if moves_it or (targets and verdict.relation in (*REPLACING, "refines")):
             target, rewritten = targets[0], tidy(verdict.text, masks=self._tx.masks)
             chain = [each.content for each in pages.history(self._tx, target.slug)]
             if rewritten and relations.is_fair_rewording(rewritten, version.content, chain):

@@ -76,5 +76,5 @@ class Processing(Base):
         from erstwhile.extraction.worker import Run
 
         return Run(
-            self._services.pipeline, wanted, self._services.settings.concurrency, on_progress, stop
+            self._services.pipeline, wanted, self._services.concurrency, on_progress, stop
         ).everything()

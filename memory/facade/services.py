@@ -30,6 +30,12 @@ class Services(Storage):
         return self._own_extractor.name if self._own_extractor else self.settings.model or "builtin"
 
     @property
+    def concurrency(self) -> int:
+        return (
+            self.client.concurrency if self.client and not self._own_extractor else self.settings.concurrency
+        )
+
+    @property
     def searcher(self) -> "Searcher":
         from erstwhile.retrieval.searcher import Searcher
 
