@@ -110,6 +110,7 @@ def test_each_claim_of_a_sentence_is_a_fact_of_its_own():
         ("I live in Lisbon.", "Dana", {"about": ["people/Dana"], "occurred_at": None}),
         ("I live in Lisbon.", None, {"about": ["people/User"]}),
         ("Dana is the COO of Acme.", "Sam", {"about": ["people/Dana"]}),
+        ("The launch is May 4.", "Dana", {"kind": "fact", "valid_from": None}),
         ("Rivalo charges $45 a seat.", "Dana", {"about": []}),
         ("I'm allergic to shellfish.", "Dana", {"vital": True}),
         ("I signed the lease yesterday.", None, {"occurred_at": date(2026, 3, 1), "precision": "day"}),
@@ -137,6 +138,10 @@ def test_what_is_plain_is_filled_in(said, speaker, expected):
         ("I no longer need to send the Acme invoice.", [Verdict(dropped=[0])]),
         (
             "I'll send the Acme invoice by March 20.",
+            [Verdict("supersedes", [0], "the same task, with another date")],
+        ),
+        (
+            "I haven't done the Acme invoice. I'll have it by March 20.",
             [Verdict("supersedes", [0], "the same task, with another date")],
         ),
         ("I sent the Globex invoice.", []),

@@ -10,7 +10,7 @@ from erstwhile.extractors.builtin.prose import Span
 _JOINT = re.compile(r"[;:] +| [-–—] |—|, +(?:(?:and|but|so|then) +)?| (?:and|but|so) ")
 _PREAMBLE = re.compile(
     r"[^,:]{1,60}[,:] +|(?:now|actually|lately|recently|currently|today|yesterday|tomorrow|usually|"
-    r"(?:last|this|next|on) \w+|from now on|(?:after|for|in|at) [\w ]{1,30}?(?= (?:i|we)\b)|"
+    r"(?:last|this|next|on) \w+|from now on|(?:after|before|for|in|at) [\w ]{1,30}?(?= (?:i|we)\b)|"
     r"[\w ]{1,30} (?:decided|agreed)(?: that|(?= (?:the|we|our)\b))) +",
     re.IGNORECASE,
 )

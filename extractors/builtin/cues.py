@@ -51,12 +51,12 @@ PASTES = re.compile(
     + r"(?![,)])[^:.?!\n]{0,120}:(?=\s)",
     re.IGNORECASE,
 )
-DEPENDS = _any("because, which, where, although")
+DEPENDS = _any("because, which, where, although, whoever, whatever")
 SUPPOSES = _any("if, unless, maybe, perhaps, i (?:think|hope|wish)")
 # Words whose meaning lies in another message, or in a photo.
 POINTS = _any(
     """(?:this|these|those)(?! (?:morning|afternoon|evening|days|week\\w*|month|year|summer|winter|quarter)),
-    them, here, there(?!'| is| are), above, (?:that|it|one)(?=\\W*$)"""
+    them, here(?! at| in), there(?!'| is| are), above, (?:that|it|one)(?=\\W*$)"""
 )
 UNASSERTED = _any(
     """if, unless, whether, maybe, perhaps, might, could, probably, hopefully, possibly,
@@ -70,7 +70,9 @@ MAKE_BELIEVE = _any(
     role.?play\\w*, in character, (?:just|only) (?:kidding|joking), for the sake of argument,
     dream(?:t|ed) (?:that|i), had (?:a|the) (?:\\w+ )?dream"""
 )
-PASSING = _any("right now, at the moment, about to, on my way, for now, in a (?:bit|minute|sec), so far")
+PASSING = _any(
+    "right now, at the moment, about to, on my way, for now, in a (?:bit|sec), in \\w+ minutes?, so far"
+)
 REASON = re.compile(r",? \b(?:because|bc|since(?! \d| last| then| [A-Z])|so that)\b (.{8,})")
 ASIDE = re.compile(rf"{REASON.pattern}|,? (?:which|so|although|though|when|while)\b.*|, (?:to|as|for) .*|;.*")
 
@@ -186,8 +188,8 @@ ONE_AT_A_TIME = {
 
 COMMITS = _any(
     """go(?:ing)? with (?:that|it|your), go ahead, go for it,
-    (?:let's|we'll|i'll|yes|ok),? (?:do|use|try) (?:that|it), do(?:ing)? (?:that|it), that one, that works,
-    works for me, lock (?:it|that), agreed, approved, sounds good, ^(?:deal|sold|done)(?=[,.!]|$),
+    (?:let's|we'll|i'll|yes|ok),? (?:do|use|try) (?:that|it), do(?:ing)? (?:that|it), that one(?=[,.!]|$| then| please),
+    that works, works for me, lock (?:it|that), agreed, approved, sounds good, ^(?:deal|sold|done)(?=[,.!]|$),
     make it so"""
 )
 ACCEPTS = _any("yes, yep, yeah, ok, okay, sure, fine, perfect")

@@ -68,13 +68,17 @@ def tokens(text: str) -> list[Token]:
     result = []
     for match, following in zip(found, [*(other[0].lower() for other in found[1:]), ""], strict=False):
         word = match[0].lower().replace("’", "'")
-        parts = [word]
+        parts = ["May" if match[0] == "May" and match.start() else word]  # The month is no verb.
         if negated := _NEGATED.fullmatch(word):
             helper = negated[1] or negated[2]
             parts = [{"wo": "will", "ca": "can"}.get(helper, helper), "not"]
         elif contracted := _CONTRACTED.fullmatch(word):
             head, tail = filter(None, contracted.groups())
-            is_verb = following in lexicon.AFTER_VERB or following.endswith("ing") or following == "been"
+            is_verb = (
+                following in lexicon.AFTER_VERB
+                or following.endswith(("ing", "been"))
+                or following[:1].isdigit()
+            )
             if tail != "s" or head in lexicon.PRONOUNS or (is_verb and head != "let"):
                 parts = [head, _SPELLED_OUT[tail]]
         result.append(Token(parts[0], match.start(), match[0][0].isupper()))

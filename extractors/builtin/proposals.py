@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from erstwhile.extractors.builtin import cues
+from erstwhile.extractors.builtin.clauses import without_lead_in
 from erstwhile.extractors.builtin.grammar import parse
 from erstwhile.extractors.builtin.prose import Span, sentences
 from erstwhile.extractors.builtin.values import content_of, values_in
@@ -47,12 +48,16 @@ def _chosen(offer: WindowTurn, acceptance: str) -> str | None:
         place = _ORDINALS.index(by_place[1].lower()) if by_place[1] else int(by_place[2]) - 1
         options = _LIST_ITEM.findall(offer.content)
         return options[place] if len(options) > max(place, 1) else None
-    offered = [offer.content[span.start : span.stop] for span in sentences(offer.content)]
+    spans = map(without_lead_in, sentences(offer.content))
+    offered = [offer.content[span.start : span.stop] for span in spans if span.text]
     proposals = [sentence for sentence in offered if cues.PROPOSES.search(sentence)]
     if not offered or len(offered) > _MOST_SENTENCES or len(proposals) > 1:
         return None
     if offer.role != "assistant":  # People agree to much in passing, so theirs must name an amount.
         has_amount = any(value.type != "name" for value in values_in(offered[-1], offer.said_at.date()))
-        return offered[-1] if has_amount and (proposals or offered[-1].endswith("?")) else None
+        is_offer = cues.PROPOSES.search(offered[-1]) or (
+            offered[-1].endswith("?") and not cues.QUESTION.match(offered[-1])
+        )
+        return offered[-1] if has_amount and is_offer and not cues.SECOND_PERSON.match(offered[-1]) else None
     orders = [one for one in offered[:2] if _ORDER.match(one) and not one.endswith("?") and not parse(one)]
     return next(iter(proposals or [one for one in orders if not cues.ACKNOWLEDGES.match(one)]), None)

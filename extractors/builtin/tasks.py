@@ -16,7 +16,7 @@ def outcome_of(task: Reading, new: Reading) -> Outcome | None:
     verb, _, rest = undated(task_of(task.claim) or "", task.statement.said_at.date()).partition(" ")
     things = content_of(first_phrase(rest))
     names_work, named = not new.words.isdisjoint(terms(verb)), things & new.words
-    if not named or not new.clause or len(named) < len(things) * (0.5 if names_work else 0.66):
+    if not named or not new.clause or len(named) < len(things) * (0.5 if names_work or new.second else 0.66):
         return None
     told = cues.FINISHED.sub(
         "", first_phrase(undated(new.claim[new.clause.rest_start :], new.statement.said_at.date()))
@@ -24,7 +24,7 @@ def outcome_of(task: Reading, new: Reading) -> Outcome | None:
     if things - named and content_of(told) - task.around:
         return None  # "The Acme invoice" is not "the Globex invoice".
     if new.statement.kind == "action_item":
-        is_same = names_work and named == things and content_of(told) <= task.words
+        is_same = bool(new.second) or (names_work and named == things and content_of(told) <= task.words)
         return "postponed" if is_same and new.statement.due not in (None, task.statement.due) else None
     if new.says(cues.NOT_NEEDED) and (names_work or named == things):
         return "done" if new.says_nearby(cues.FINISHED, cues.ALREADY) else "dropped"

@@ -10,7 +10,8 @@ from erstwhile.language.terms import terms
 from erstwhile.language.word_classes import STOP_WORDS
 
 _NUMBERS = (
-    "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty|forty|fifty|sixty"
+    "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|"
+    "(?:thir|four|for|fif|six|seven|eigh|nine)t(?:een|y)"
 )
 _NAME = r"[a-z]?[A-ZÀ-Þ](?:[\w&+-]|['’](?!s\b)|\.(?=\w))*"
 _VALUE = re.compile(

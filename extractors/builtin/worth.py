@@ -11,7 +11,7 @@ from erstwhile.core.models.base import Kind
 from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.extractors.builtin.clauses import spoken_clause, task_of
 from erstwhile.extractors.builtin.grammar import Clause
-from erstwhile.extractors.builtin.values import content_of, first_phrase, values_in
+from erstwhile.extractors.builtin.values import content_of, first_phrase, undated, values_in
 from erstwhile.language.dates import dates_in
 from erstwhile.language.terms import stem, terms
 
@@ -67,6 +67,8 @@ def has_opinion(text: str) -> bool:
 def points_elsewhere(words: Sequence[str]) -> bool:
     """Whether the object is a word like "it", whose meaning lies in another sentence."""
     first, second, *_ = [*(word.strip(".,!") for word in words if word not in lexicon.PREPOSITIONS), "", ""]
+    if first in ("them", "him", "her") and second in ("the", "a", "an"):
+        return False  # "Send them the letter."
     if first in ("this", "those", "these", "that"):
         return not substance(second) and bool(cues.POINTS.match(f"{first} {second}") or first == "that")
     return first in lexicon.POINTERS | {"how", "what", "when"}
@@ -79,14 +81,14 @@ def _is_task(claim: str, today: date, to_assistant: bool) -> bool:
     is_remark = stem(verb) in lexicon.REMARKS - lexicon.TASKS or rest.startswith("sure")
     if is_remark or points_elsewhere(rest.split()) or not substance(rest):
         return False
-    lead, is_work = claim[: -len(task)], stem(verb) in lexicon.TASKS
+    lead, is_work = claim[: -len(task)], stem(verb) in lexicon.TASKS or task.startswith("do the ")
     is_dated = bool(dates_in(task, today))
     if cues.REMINDS.match(claim) or (
         cues.TO_DO.search(lead) and to_assistant and stem(verb) not in lexicon.NO_TASKS
     ):
         return True
     if cues.SINGULAR.search(lead) or cues.TO_DO.search(lead):
-        return is_work or (is_dated and bool(re.search(r"\b(?:by|before)\b", task)))
+        return is_work or (is_dated and bool(re.search(r"\b(?:by|before|in|within)\b", task)))
     return is_work and is_dated and not re.search(r"(?i)\b(?:the|it|this|that|our|he|she|they)\b", lead)
 
 
@@ -112,7 +114,9 @@ def _is_taste(claim: str, taste: re.Match[str], clause: Clause) -> bool:
 
 def _is_own_news(claim: str, clause: Clause, today: date, to_assistant: bool) -> bool:
     values, rest = values_in(claim, today), claim[clause.rest_start :]
-    said = substance(claim) & substance(rest or clause.verb)
+    said = substance(claim) & substance(
+        undated(rest, today) if clause.rest or "am" not in clause.helpers else clause.verb
+    )
     if not said or "can" in clause.helpers or clause.verb == "having":
         return False
     if cues.DECISION.match(claim, clause.verb_start) or cues.NO_LONGER.search(claim):
