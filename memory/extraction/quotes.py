@@ -12,7 +12,7 @@ from erstwhile.entities.names import Mention
 from erstwhile.extraction import trust
 from erstwhile.extractors.protocol import Evidence, ProposedFact, Window
 from erstwhile.index.indexing import is_spoken
-from erstwhile.language.bearing import Doubt, Quoted, Surroundings, doubt_about
+from erstwhile.language.bearing import Doubt, Quoted, Surroundings, doubt_about, doubt_about_task
 from erstwhile.language.numbers import stated_numbers
 from erstwhile.language.quoting import find_span
 from erstwhile.language.terms import terms
@@ -85,10 +85,11 @@ class QuoteCheck:
         self._numbered = {number: turn for number, turn in enumerate(turns, 1) if is_spoken(turn)}
         self._first_new = window.turns[0].number if window.turns else len(turns) + 1
         self._extractor, self._masks = extractor, masks
-        self._known = [f"{name.partition('/')[2]}. {fact}" for name, fact in window.subjects.items()]
+        known = [f"{name.partition('/')[2]}. {fact}" for name, fact in window.subjects.items()]
         said = [f"{turn.speaker or ''} {turn.content}" for turn in self._numbered.values()]
-        self._stems = _stems(*said, *self._known)
-        self._said = " ".join([*said, *self._known])
+        self._around = Surroundings([(turn.speaker, turn.content) for turn in self._numbered.values()], known)
+        self._stems = _stems(*said, *known)
+        self._said = " ".join([*said, *known])
 
     def sort(self, proposed: Sequence[ProposedFact]) -> tuple[list[Grounded], list[Rejection]]:
         """The facts that pass, in the order said, and those that don't."""
@@ -139,11 +140,10 @@ class QuoteCheck:
         share = max(_share(each, self._stems) for each in (text, re.sub(r"\d", "", text)))
         if not is_rooted or share < _LEAST_SUPPORT:
             return Doubt("not supported by the conversation", "")
-        sessions = {quote.turn.session_id for quote in quotes}
-        beside = [
-            (turn.speaker, turn.content) for turn in self._numbered.values() if turn.session_id in sessions
-        ]
-        return doubt_about(text, [quote.in_its_turn() for quote in quotes], Surroundings(beside, self._known))
+        quoted = [quote.in_its_turn() for quote in quotes]
+        if fact.kind == "action_item":
+            return doubt_about_task(text, quoted, self._around, is_open=fact.state in (None, "open"))
+        return doubt_about(text, quoted, self._around)
 
     def _rejection(self, fact: ProposedFact, text: str, quotes: Sequence[Quote], doubt: Doubt) -> Rejection:
         given = fact.evidence[0] if fact.evidence else Evidence(0, "")

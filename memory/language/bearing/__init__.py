@@ -3,6 +3,7 @@
 No model is asked. Each check doubts only what plainly differs, since a true fact thrown away is a fault too.
 """
 
+import re
 from collections.abc import Sequence
 
 from erstwhile.language.bearing.amounts import doubt_about_amounts
@@ -11,12 +12,12 @@ from erstwhile.language.bearing.dates import doubt_about_dates
 from erstwhile.language.bearing.evidence import Claim, Doubt, Quoted, Surroundings, both_ends
 from erstwhile.language.bearing.name_forms import names_in
 from erstwhile.language.bearing.names import doubt_about_names
-from erstwhile.language.bearing.negation import doubt_about_negation
+from erstwhile.language.bearing.negation import NEGATION, doubt_about_negation
 from erstwhile.language.bearing.replies import UNACCEPTED, doubt_about_reply, is_assent, is_refusal
 from erstwhile.language.bearing.speakers import doubt_about_speaker
 from erstwhile.language.numbers import stated_numbers
 
-__all__ = ["Doubt", "Quoted", "Surroundings", "doubt_about"]
+__all__ = ["Doubt", "Quoted", "Surroundings", "doubt_about", "doubt_about_task"]
 
 UNRELATED = "the quote says nothing of it"
 TOO_LONG = "too long to check"
@@ -25,6 +26,7 @@ TOO_LONG = "too long to check"
 _LONGEST = 1_500
 
 _POINTERS = word_set("it that this those these them one there he she they him her back same")
+_NOT_YET = re.compile(r"\b(?:(?:has|have|had|did)(?: not|n['’]?t)|yet|still|forget|forgot)\b", re.IGNORECASE)
 _CHECKS = (
     doubt_about_reply,
     doubt_about_speaker,
@@ -48,6 +50,15 @@ def doubt_about(text: str, quotes: Sequence[Quoted], around: Surroundings) -> Do
     if _is_unrelated(claim):
         return Doubt(UNRELATED, "")
     return next((doubt for check in _CHECKS if (doubt := check(claim))), None)
+
+
+def doubt_about_task(
+    text: str, quotes: Sequence[Quoted], around: Surroundings, *, is_open: bool
+) -> Doubt | None:
+    """A task keeps its wording when it is over, or "still hasn't" been done, so those negations are no fault."""
+    doubt = doubt_about(text, quotes, around)
+    is_undone = any(_NOT_YET.search(quote.sentence) for quote in quotes)
+    return None if doubt and doubt.reason == NEGATION and (is_undone or not is_open) else doubt
 
 
 def _has_substance(quote: Quoted) -> bool:

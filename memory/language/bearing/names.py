@@ -134,6 +134,8 @@ def _is_a_nickname(short: Name, name: Name, claim: Claim) -> bool:
     """One that a known fact gives, or "Kasia" for "Katarzyna Wrobel" where no other Kasia is known."""
     if any(short.parts[0] in parts_of(speaker) for speaker in claim.speakers):
         return False
+    if len(short.parts) == 2 and short.parts[1] == name.parts[0]:  # "Tech Sam", to tell two Sams apart.
+        return True
     given = re.compile(rf"(?:known as|goes by|called|nickname\w*(?: is)?|\() ?\W?{re.escape(short.text)}\b")
     if facts := [fact for fact in claim.around.known if short.text in fact]:
         return any(name.words[0].text in fact and given.search(fact) for fact in facts)
@@ -162,15 +164,23 @@ def _stand_alike(name: Name, rival: Name, claim: Claim) -> bool:
     """Whether both have the same word beside them, or differ in part of a name only."""
     if set(name.parts) & set(rival.parts) - KINDS_OF_NAME:
         return True
-    if name.words[-1].text.endswith(("'s", "’s")) and not rival.words[-1].text.endswith(("'s", "’s")):
+    if _is_possessive(name, claim.text) and not _is_possessive(rival, claim.clauses):
         return False  # "Acme's office" on "the office is in Leeds".
     return bool(_neighbours(name, claim.text) & _neighbours(rival, claim.clauses))
+
+
+def _is_possessive(name: Name, text: str) -> bool:
+    last = name.words[-1]
+    return last.text.endswith(("'s", "’s")) or text[last.stop - 1 : last.stop + 1] in ("s'", "s’")
 
 
 def _neighbours(name: Name, text: str) -> set[str]:
     before = words_in(re.split(r"[.!?;\n]\s", text[: name.words[0].start][-80:])[-1])
     after = words_in(re.split(r"[.!?;\n]\s", text[name.words[-1].stop :][:80])[0])
-    return {*[word.key for word in before if word.key][-1:], *[word.key for word in after if word.key][:1]}
+    return {
+        *[f"{word.key} _" for word in before if word.key][-1:],
+        *[f"_ {word.key}" for word in after if word.key][:1],
+    }
 
 
 def _doubt_about_order(stated: Sequence[Name], said: Sequence[Name], claim: Claim) -> Doubt | None:
