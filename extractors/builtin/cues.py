@@ -56,14 +56,15 @@ SUPPOSES = _any("if, unless, maybe, perhaps, i (?:think|hope|wish)")
 # Words whose meaning lies in another message, or in a photo.
 POINTS = _any(
     """(?:this|these|those)(?! (?:morning|afternoon|evening|days|week\\w*|month|year|summer|winter|quarter)),
-    them, here(?! at| in), there(?!'| is| are), above, (?:that|it|one)(?=\\W*$)"""
+    them, him+, he, she, (?:love|like|enjoy|hate)d? that, here(?! at| in), there(?!'| is| are), above,
+    (?:that|it|one)(?=\\W*$)"""
 )
 UNASSERTED = _any(
     """if, unless, whether, maybe, perhaps, might, could, probably, hopefully, possibly,
     may (?:be|have|need), (?:thinking|wondering|dreaming) (?:about|of), considering, not sure, undecided,
     haven't decided, someday, one day, in theory, rumou?r\\w*, apparently, supposedly,
     (?:we|i|it|that|they) would(?! (?:prefer|rather)), (?:i|we|it|that)’d(?! (?:prefer|rather)), should,
-    suggest(?:s|ed)?, propos(?:es|ed) (?:to|that|we), yeah right, jk"""
+    suggest(?:s|ed)?, propos(?:es|ed) (?:to|that|we), yeah right, i (?:think|guess)(?=\\W*$), jk"""
 )
 MAKE_BELIEVE = _any(
     """(?<!i )suppose, (?<!i )(?<!can )(?<!t )imagine, pretend, hypothetical\\w*, let's say, what if,
@@ -71,7 +72,8 @@ MAKE_BELIEVE = _any(
     dream(?:t|ed) (?:that|i), had (?:a|the) (?:\\w+ )?dream"""
 )
 PASSING = _any(
-    "right now, at the moment, about to, on my way, for now, in a (?:bit|sec), in \\w+ minutes?, so far"
+    """right now, at the moment, about to, on my way, doing (?:well|good|fine), for now, in a (?:bit|sec),
+    in \\w+ minutes?, so far"""
 )
 REASON = re.compile(r",? \b(?:because|bc|since(?! \d| last| then| [A-Z])|so that)\b (.{8,})")
 ASIDE = re.compile(rf"{REASON.pattern}|,? (?:which|so|although|though|when|while)\b.*|, (?:to|as|for) .*|;.*")
@@ -188,9 +190,9 @@ ONE_AT_A_TIME = {
 
 COMMITS = _any(
     """go(?:ing)? with (?:that|it|your), go ahead, go for it,
-    (?:let's|we'll|i'll|yes|ok),? (?:do|use|try) (?:that|it), do(?:ing)? (?:that|it), that one(?=[,.!]|$| then| please),
-    that works, works for me, lock (?:it|that), agreed, approved, sounds good, ^(?:deal|sold|done)(?=[,.!]|$),
-    make it so"""
+    (?:let's|we'll|i'll|yes|ok),? (?:do|use|try) (?:that|it), do(?:ing)? (?:that|it),
+    that one(?=[,.!]|$| then| please), that works, works for me, lock (?:it|that), agreed, approved,
+    sounds good, ^(?:deal|sold|done)(?=[,.!]|$), make it so"""
 )
 ACCEPTS = _any("yes, yep, yeah, ok, okay, sure, fine, perfect")
 DECLINES = _any("no, not, nope, nah, don't, won't, but, maybe, think about, later, rather, instead, unless")

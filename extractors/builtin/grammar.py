@@ -132,6 +132,8 @@ def _subject_length(found: list[Token]) -> int | None:
         or (words[0] in lexicon.VERBS and words[1] in lexicon.AFTER_VERB)
     ):
         return None
+    if _is_adverb(words[0]) and _is_adverb(words[1]):
+        return None
     if words[0] in lexicon.PRONOUNS and words[0] not in ("this", "that", "these", "those"):
         return 1
     first_guess = None

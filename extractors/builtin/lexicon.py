@@ -98,8 +98,8 @@ OPINIONS = _roots(
     boring hungry sleepy proud grateful thankful lucky important crazy weird terrible awful horrible
     perfect best worst better worse delicious tasty cute sweet special unique true hard easy difficult
     helpful impressive impressed inspiring stunning gorgeous adorable delightful relaxing sad afraid
-    worried nervous stressed confused surprised alright stuck super favorite favourite intense magical
-    refreshing rewarding enjoyable memorable"""
+    worried nervous stressed confused surprised alright mad angry upset annoying sick sore headache stuck
+    super favorite favourite intense magical refreshing rewarding enjoyable memorable"""
 )
 # What is measured of a thing. "The Team tier price" and "the Team tier" name one subject.
 MEASURES = _roots(

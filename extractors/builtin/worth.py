@@ -46,6 +46,11 @@ def kind_of(text: str, today: date, to_assistant: bool) -> Kind | None:
         and (clause.is_own or clause.subject[0] not in lexicon.VAGUE)
     ):
         return kind
+    is_mood = not lexicon.BE.isdisjoint([*clause.helpers, clause.verb]) and has_opinion(
+        " ".join([clause.verb, *clause.rest[:2]])
+    )
+    if clause.is_own and is_mood and not cues.LIKES.search(" ".join(claim[clause.verb_start :].split()[:5])):
+        return None
     taste = cues.LIKES.search(claim) or cues.DISLIKES.search(claim)
     if clause.is_own and taste and "," not in claim[clause.start : taste.start()]:
         return "preference" if _is_taste(claim, taste, clause) else None
@@ -125,8 +130,13 @@ def _is_own_news(claim: str, clause: Clause, today: date, to_assistant: bool) ->
         is_outing = clause.is_past and values and clause.root in ("see", "tri", "find")
         return bool(is_outing or cues.FORMERLY.search(claim))
     is_duty = cues.TO_DO.search(claim) and not cues.NOT_NEEDED.search(claim)
-    if is_duty or (clause.root == "be" and has_opinion(" ".join(clause.rest[:2]))):
+    if is_duty:
         return False
+    if clause.subject == ("i",) and not to_assistant:  # A plan or a count alone is mostly of the moment.
+        if "will" in (*clause.helpers, clause.verb) and not any(value.type == "date" for value in values):
+            return False
+        is_lasting = clause.root in lexicon.LASTING | {"be", "have"}
+        values = [value for value in values if is_lasting or value.type not in ("number", "clock")]
     if values or cues.DECISION.search(claim):
         return True
     if "will" in clause.helpers or has_opinion(" ".join(clause.rest[:3]) if to_assistant else rest):
@@ -159,4 +169,5 @@ def _is_news(claim: str, clause: Clause, today: date, to_assistant: bool) -> boo
     if to_assistant:
         return not {"often", "sometimes", "certainly"} & set(clause.helpers)
     # What is said of the world at large is small talk.
-    return bool(given or clause.is_past) and clause.root in lexicon.LASTING | lexicon.TASKS
+    is_report = clause.is_past and clause.subject[0] != "the"
+    return bool(given or is_report) and clause.root in lexicon.LASTING | lexicon.TASKS
