@@ -4,7 +4,7 @@ import re
 from calendar import monthrange
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from erstwhile.core.models.base import Precision
@@ -115,10 +115,12 @@ def _proposed(fact: FactReply) -> ProposedFact:
 def _day(written: str | None, *, is_last: bool = False) -> tuple[date | None, Precision]:
     """The first or last day of a date that may be only a month or a year."""
     if match := _DATE.match((written or "").strip().lower()):
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             year, month = int(match[2]), int(match[3] or (12 if is_last else 1))
             day = date(year, month, int(match[4] or (monthrange(year, month)[1] if is_last else 1)))
-            return day, "week" if match[1] else "day" if match[4] else "month" if match[3] else "year"
+            if match[1]:
+                return day + timedelta(6 - day.weekday() if is_last else 0), "week"
+            return day, "day" if match[4] else "month" if match[3] else "year"
     return None, "day"
 
 

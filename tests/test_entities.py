@@ -123,3 +123,10 @@ def test_each_filter_narrows_facts_and_turns_alike(guided, told, wanted):
         for types in (["fact"], ["turn"]):
             assert summaries(find("parcel", types=types, **wanted)) == ["The parcel came by sms"]
     assert [page.metadata for page in guided.list_pages(**wanted)] == [{"channel": "sms"}]
+
+
+def test_an_answer_is_credited_to_whoever_gave_it_and_not_to_whoever_asked(guided, told):
+    told.finds("Oh, in June", "The dashcam quote comes in June", also=["When does the dashcam quote come?"])
+    guided.add_turn("call", "user", "When does the dashcam quote come?", speaker="Ana")
+    say(guided, "Oh, in June, it comes then", session="call", speaker="Ben")
+    assert [page.speaker for page in guided.list_pages()] == ["Ben"]

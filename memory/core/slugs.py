@@ -24,7 +24,7 @@ def check_slug(slug: str) -> str:
 
 
 def slug_for(kind: str, topic: str) -> str:
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", topic).lower())
+    words = re.findall(r"[^\W_]+", re.sub(r"['’]s\b", "", unicodedata.normalize("NFC", topic).lower()))
     return f"{WING_OF_KIND[kind]}/{'-'.join(words[:6])[:60].strip('-') or 'untitled'}"
 
 

@@ -105,7 +105,13 @@ class QuoteCheck:
         quotes = [quote for _, quote in sorted({(q.number, q.start, q.stop): q for q in found}.items())]
         if doubt := self._doubt(fact, text, quotes):
             return self._rejection(fact, text, quotes, doubt)
-        basis, asserting = trust.credit(fact, [(q.turn, support(text, q.text)) for q in quotes])
+        basis, asserting = trust.credit(
+            fact,
+            [
+                trust.Voice(q.turn, support(text, q.text), q.in_its_turn().sentence.endswith(("?", "？")))
+                for q in quotes
+            ],
+        )
         said = " ".join(quote.turn.content for quote in quotes)
         checked = replace(
             fact,

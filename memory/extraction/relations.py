@@ -57,6 +57,8 @@ def _as_refinement(claim: Version, target: Version) -> Relation:
     """A refinement hides its target, so it must hold all that the target says."""
     if _moves(claim.due, target.due) or _moves(claim.state, target.state):
         return "supersedes"
+    if fact_digest(claim.content) == fact_digest(target.content):  # Only its dates are new.
+        return "duplicate"
     holds_it = stated_numbers(target.content) <= stated_numbers(claim.content)
     holds_it &= support(target.content, claim.content) >= _CONTAINED
     is_alike = (claim.state is None) == (target.state is None) and not _moves(

@@ -5,6 +5,8 @@ becomes a decision, a preference or a task, and never replaces what a person dec
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
+from typing import NamedTuple
 
 from erstwhile.core.models.base import Basis
 from erstwhile.extractors.protocol import ProposedFact
@@ -18,22 +20,29 @@ def may_be_reported(fact: ProposedFact) -> bool:
     return fact.basis == "reported" and (fact.kind == "fact" or is_work_done)
 
 
-def credit(fact: ProposedFact, quoted: Sequence[tuple[StoredTurn, float]]) -> tuple[Basis, StoredTurn]:
-    """The fact's basis, and the turn that asserted or accepted it. Each turn comes with its share of the fact."""
-    people = [(turn, share) for turn, share in reversed(quoted) if turn.role == "user"]
-    assistant = [(turn, share) for turn, share in reversed(quoted) if turn.role != "user"]
+class Voice(NamedTuple):
+    """A quoted turn, with its share of the fact's words."""
+
+    turn: StoredTurn
+    share: float
+    asks: bool
+
+
+def credit(fact: ProposedFact, quoted: Sequence[Voice]) -> tuple[Basis, StoredTurn]:
+    """The fact's basis, and the turn that asserted or accepted it, in the last conversation quoted."""
+    people = [voice for voice in reversed(quoted) if voice.turn.role == "user"]
+    assistant = [voice for voice in reversed(quoted) if voice.turn.role != "user"]
     if assistant and may_be_reported(fact):
-        return "reported", max(assistant, key=_by_share)[0]
-    (fullest, _), (last, _) = max([*people, *assistant], key=_by_share), people[0]
-    follows_a_proposal = fullest is not last and fullest.position < last.position
+        return "reported", max(assistant, key=attrgetter("share")).turn
+    last = people[0].turn
+    fullest = max([*people, *assistant], key=attrgetter("share")).turn
+    follows_a_proposal = fullest.session_id == last.session_id and fullest.position < last.position
     is_settling = fact.kind in ("decision", "action_item")
     if follows_a_proposal and (fact.basis == "accepted" or (fullest.role != "user" and is_settling)):
         return "accepted", last
-    return "stated", max(people, key=_by_share)[0]
-
-
-def _by_share(quoted: tuple[StoredTurn, float]) -> float:
-    return quoted[1]
+    return "stated", max(
+        people, key=lambda voice: (voice.turn.session_id == last.session_id, not voice.asks, voice.share)
+    ).turn
 
 
 def may_replace(one: Version, other: Version) -> bool:

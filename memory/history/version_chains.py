@@ -56,7 +56,11 @@ class VersionChains:
             return self._add_sources(after, claim)
         if after and after is held[0] and (earlier := self._said_before(after, claim.placed_at)):
             before = earlier
-        elif before and (resumed := self._resume_if_said_again(before, claim.placed_at)):
+        elif (
+            before
+            and ending != "refined"
+            and (resumed := self._resume_if_said_again(before, claim.placed_at))
+        ):
             before, after = pages.afresh(self.tx, before), resumed
         fate = Fate.of(before) if before else Fate.replaced_by(after) if after else Fate()
         return self._take_over(slug, claim, fate, before, Fate("superseded", claim.placed_at, ending=ending))

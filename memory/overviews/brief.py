@@ -113,9 +113,7 @@ def _sections(tx: Tx, about: str | None, as_of: int | None, most: int) -> dict[s
 def _who_is_who(tx: Tx, ids: Sequence[int] | None, view: Viewpoint) -> list[Version]:
     if ids is None:
         lately = entities.most_spoken_of(tx, 3 * _PEOPLE_SHOWN)
-        ids = [entity.id for entity in lately if entity.wing in (names.PEOPLE, names.COMPANIES)][
-            :_PEOPLE_SHOWN
-        ]
+        ids = [entity.id for entity in lately if entity.wing == names.PEOPLE][:_PEOPLE_SHOWN]
     found = selections.introductions(tx, ids, view) if ids else {}
     return [found[entity_id] for entity_id in ids if entity_id in found]
 
