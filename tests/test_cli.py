@@ -21,7 +21,7 @@ def loaded_by(*arguments, **options):
 
 
 def test_the_demo_shows_the_decision_its_history_and_the_privacy_boundary():
-    _, current, replaced, other = (
+    people, current, replaced, other = (
         erstwhile("demo")
         .stdout.replace("The current", "§")
         .replace("What it", "§")
@@ -30,6 +30,8 @@ def test_the_demo_shows_the_decision_its_history_and_the_privacy_boundary():
     )
     assert all(part in current for part in ("$55", "Maya", "2026-03-09"))
     assert "$40" not in current
+    page, actions = people.split("$ erstwhile get people/")[1].split("$ erstwhile actions")
+    assert "short status updates" in page and "press list" in actions
     assert all(part in replaced for part in ("$40", "superseded"))
     assert "kroner" in other
     assert "seat" not in other

@@ -14,8 +14,9 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.processes import ERSTWHILE, erstwhile_json, eventually, serving, started
 
-READING = {"query", "search", "grep", "get", "list", "history", "status", "sessions", "turns"}
-WRITING = {"add_turn", "close_session", "remember", "put", "correct"}
+READING = {"query", "search", "grep", "get", "list", "history", "status", "sessions", "rejected"}
+READING |= {"brief", "recap", "actions", "changes", "entities"}
+WRITING = {"add_turn", "close_session", "remember", "put", "correct", "retract", "close_action", "alias"}
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
 

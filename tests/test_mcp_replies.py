@@ -75,7 +75,7 @@ def test_a_session_is_read_word_for_word_however_long_its_turns(local, call, scr
         assert len(call("add_turn", session_id="call", role="user", **turn)["content"]) <= 3000
     for window in ({"limit": 2}, {"limit": 3, "around": "t2"}):
         read = {}
-        for piece in every(call, "turns", "items", session_id="call", **window):
+        for piece in every(call, "sessions", "items", session_id="call", **window):
             read[piece["turn_id"]] = read.get(piece["turn_id"], "") + piece["content"]
         stored = local.turns("call")[1:4] if "around" in window else local.turns("call")
         assert list(read.items()) == [(turn.turn_id, turn.content) for turn in stored]
@@ -100,3 +100,18 @@ def test_a_search_can_be_limited_to_a_period(local, call):
         local.add_turn(f"m{month}", "user", "The crane is booked.", timestamp=f"2026-0{month}-10")
     [hit] = call("search", query="crane", since="2026-02-01", until="2026-04-01")["results"]
     assert hit["sources"][0]["session_id"] == "m3"
+
+
+def test_overviews_come_whole_in_pages(local, call):
+    local.add_turn("call", "user", " ".join(f"Inspect berth {n}." for n in range(80)))
+    task = {"session_id": "call", "due": "2020-01-01"}
+    slugs = sorted(
+        local.remember(f"{n} {prose('cjk', 90)}", quote=f"Inspect berth {n}.", owner=f"Crew {n}", **task).slug
+        for n in range(80)
+    )
+    assert sorted(each["slug"] for each in every(call, "actions", "items")) == slugs
+    assert sorted(each["after"]["slug"] for each in every(call, "changes", "items")) == slugs
+    assert sorted(each["slug"] for each in every(call, "brief", "results", token_budget=10**6)) == slugs
+    assert len(every(call, "recap", "results", session_id="call")) == len(local.recap("call"))
+    assert len(every(call, "entities", "items")) == 80
+    assert call("brief")["next_offset"] is None

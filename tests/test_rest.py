@@ -7,7 +7,7 @@ import httpx2
 
 from erstwhile import Memory
 from erstwhile.core import limits
-from erstwhile.server import monitoring, page, rest
+from erstwhile.server.app import ROUTERS
 from erstwhile.server.guard import OPEN_PATHS
 from tests.support.model import Reply
 from tests.support.processes import environment_of, erstwhile, erstwhile_json, eventually, run, serving
@@ -63,7 +63,7 @@ def test_the_whole_job_over_rest(backend):
 
 def every_route():
     """Asked of the routers, so that a new route is walked without anyone listing it."""
-    routes = [route for module in (rest, page, monitoring) for route in module.router.routes]
+    routes = [route for router in ROUTERS for route in router.routes]
     return [
         (method, route.path) for route in routes for method in route.methods if route.path not in OPEN_PATHS
     ]

@@ -19,6 +19,7 @@ from erstwhile.core.slugs import slug_for_path
 from erstwhile.core.text import clean, digest, estimate_tokens
 from erstwhile.extraction import windows
 from erstwhile.language.markdown import parse_note
+from erstwhile.llm.prices import estimate_cost
 from erstwhile.notes.storing import Placement, declared_slug, note_text, store_note
 from erstwhile.prompts import load_prompt
 from erstwhile.store import pages, views
@@ -32,6 +33,7 @@ from erstwhile.transcripts.model import Conversation, ReadOptions
 _HELD_IN_MEMORY = 16 * limits.MEGABYTE
 _CHARS_A_COMMIT = 1_000_000
 _REPLY_AND_RECONCILE_SHARE = 0.6
+_REPLY_SHARE = 0.4
 
 
 @dataclass
@@ -166,6 +168,12 @@ class Intake:
         tokens = count * prompts + round(read * (1 + _REPLY_AND_RECONCILE_SHARE))
         self.report.estimated_calls = (self.report.estimated_calls or 0) + 2 * count
         self.report.estimated_tokens = (self.report.estimated_tokens or 0) + tokens
+        written = round(read * _REPLY_SHARE)
+        if (
+            self.settings.model
+            and (cost := estimate_cost(self.settings.model, tokens - written, written)) is not None
+        ):
+            self.report.estimated_cost = (self.report.estimated_cost or 0) + cost
         return session.name, len(new)
 
     def _take_note(self, document: Document) -> None:

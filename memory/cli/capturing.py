@@ -13,6 +13,7 @@ from erstwhile.cli.options import AnyNamespace, EmbeddingModel, Home, Json, Mode
 from erstwhile.cli.output import count, say
 from erstwhile.cli.rendering import show_processed
 from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.text import money
 
 if TYPE_CHECKING:
     from erstwhile import IngestReport, Memory
@@ -114,7 +115,8 @@ def _show_ingested(report: "IngestReport", *, dry_run: bool) -> None:
     say(f"{verb} {' and '.join(parts)}.")
     if dry_run:
         calls, tokens = report.estimated_calls or 0, report.estimated_tokens or 0
-        say(f"A model would need about {count(calls, 'call')} and {count(tokens, 'token')}.")
+        cost = f", costing {money(report.estimated_cost)}" if report.estimated_cost else ""
+        say(f"A model would need about {count(calls, 'call')} and {count(tokens, 'token')}{cost}.")
     elif report.windows or report.failed:
         show_processed(report)
 

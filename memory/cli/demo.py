@@ -3,7 +3,7 @@
 import tempfile
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,7 +11,11 @@ from erstwhile.cli import output
 from erstwhile.cli.capturing import BUILTIN_NOTICE
 from erstwhile.cli.options import Model, open_memory
 from erstwhile.cli.output import count, say
-from erstwhile.cli.rendering import show_hits, show_processed
+from erstwhile.cli.rendering import show_hits, show_page, show_processed
+from erstwhile.cli.rendering_overviews import show_actions
+
+if TYPE_CHECKING:
+    from erstwhile import Memory
 
 commands = typer.Typer()
 _QUESTION = "what did we decide about pricing?"
@@ -24,7 +28,7 @@ def demo(
         Path | None, typer.Option(help="Keep the demo's store here. Default: a temporary folder.")
     ] = None,
 ) -> None:
-    """Ingest two invented clients' conversations, and ask what was decided."""
+    """Ingest two invented clients' conversations, and show who is who, what is open and what was decided."""
     errors = []
     with tempfile.TemporaryDirectory(prefix="erstwhile-demo-") as scratch:
         # A store of its own, even where the environment names servers.
@@ -43,6 +47,7 @@ def demo(
                 show_processed(report)
                 say()
                 errors += report.errors if report.failed else []
+            _show_people_and_actions(memory)
             for title, client, limit, with_history in (
                 ("The current decision", "acme", 1, False),
                 ("What it replaced", "acme", 2, True),
@@ -50,16 +55,28 @@ def demo(
             ):
                 say(title, "bold")
                 _announce(
-                    f'query "{_QUESTION}" --namespace {client} --limit {limit}'
+                    f'query "{_QUESTION}" --namespace {client} --kind decision --limit {limit}'
                     + " --include-superseded" * with_history
                 )
                 results = memory.query(
-                    _QUESTION, namespace=client, limit=limit, include_superseded=with_history
+                    _QUESTION, namespace=client, kind="decision", limit=limit, include_superseded=with_history
                 )
                 show_hits(results)
             if not memory.config()["model"]:
                 output.note(BUILTIN_NOTICE)
     output.finish(list(dict.fromkeys(errors)), results.warnings)
+
+
+def _show_people_and_actions(memory: "Memory") -> None:
+    for person in memory.entities("people", namespace="acme")[:1]:
+        say("A person's page", "bold")
+        _announce(f"get {person.slug} --namespace acme")
+        show_page(memory.get(person.slug, namespace="acme"))
+        say()
+    say("What is still open", "bold")
+    _announce("actions --namespace acme")
+    show_actions(memory.actions(namespace="acme"))
+    say()
 
 
 def _announce(command: str) -> None:

@@ -31,6 +31,9 @@ collection_commands = typer.Typer(
     help="Folders of Markdown notes that are kept in sync.", no_args_is_help=True
 )
 commands.add_typer(collection_commands, name="collection")
+Seen = Annotated[
+    int | None, Option(help="The version that you saw. It is refused if that is no longer current.")
+]
 
 
 @commands.command()
@@ -39,8 +42,18 @@ def remember(
     kind: Annotated[Kind | None, Option(help="The kind of fact.")] = None,
     slug: Annotated[str | None, Option(help="The page to store it on.")] = None,
     supersedes: Annotated[str | None, Option(help="The slug of the fact that it replaces.")] = None,
-    timestamp: Annotated[str | None, Option(help="When it became true, as an ISO date or time.")] = None,
+    timestamp: Annotated[str | None, Option(help="When it was said, as an ISO date or time.")] = None,
     source: Annotated[str | None, Option(help="Where it came from, in words.")] = None,
+    about: Annotated[
+        list[str] | None, Option(help="A subject; repeat it for more. people/NAME makes a new one.")
+    ] = None,
+    valid_from: Annotated[
+        str | None, Option(help="When it starts to hold. Default: when it was said.")
+    ] = None,
+    valid_to: Annotated[str | None, Option(help="When it runs out.")] = None,
+    occurred_at: Annotated[str | None, Option(help="When it happened, for an event.")] = None,
+    owner: Annotated[str | None, Option(help="Whose action item it is.")] = None,
+    due: Annotated[str | None, Option(help="When the action item is due.")] = None,
     namespace: Namespace = None,
     home: Home = None,
     as_json: Json = False,
@@ -55,6 +68,12 @@ def remember(
             supersedes=supersedes,
             timestamp=timestamp,
             source=source,
+            about=about,
+            valid_from=valid_from,
+            valid_to=valid_to,
+            occurred_at=occurred_at,
+            owner=owner,
+            due=due,
         )
     output.emit(page, as_json, show_page)
 
@@ -79,18 +98,26 @@ def put(
 
 @commands.command()
 def correct(
-    slug: Slug, text: str, namespace: Namespace = None, home: Home = None, as_json: Json = False
+    slug: Slug,
+    text: str,
+    version: Seen = None,
+    namespace: Namespace = None,
+    home: Home = None,
+    as_json: Json = False,
 ) -> None:
     """Replace a fact that was a mistake."""
     with open_memory(home) as memory:
-        output.emit(memory.correct(slug, text, namespace=namespace), as_json, show_page)
+        output.emit(memory.correct(slug, text, namespace=namespace, version=version), as_json, show_page)
 
 
 @commands.command()
-def retract(slug: Slug, namespace: Namespace = None, home: Home = None, as_json: Json = False) -> None:
+def retract(
+    slug: Slug, version: Seen = None, namespace: Namespace = None, home: Home = None, as_json: Json = False
+) -> None:
     """Withdraw a fact that was a mistake. It stays in history."""
     with open_memory(home) as memory:
-        output.emit(memory.retract(slug, namespace=namespace), as_json, lambda page: show_history([page]))
+        page = memory.retract(slug, namespace=namespace, version=version)
+    output.emit(page, as_json, lambda _: show_history([page]))
 
 
 @commands.command()

@@ -32,6 +32,9 @@ Model = Annotated[str | None, Option(help="A litellm model, such as anthropic/cl
 EmbeddingModel = Annotated[str | None, Option(help="A sentence-transformers model.")]
 Slug = Annotated[str, typer.Argument(help="A page, such as decisions/pricing.")]
 AsOf = Annotated[str | None, Option(help="What was true at this ISO date or time.")]
+About = Annotated[str | None, Option(help=DECLARED["about"].help)]
+Limit = Annotated[int | None, Option(min=0, help="The most to list.")]
+Offset = Annotated[int, Option(min=0, help="How many to skip.")]
 
 
 def open_memory(home: Path | None, **settings: Any) -> "Memory":

@@ -36,6 +36,16 @@ def say(text: str = "", style: str | None = None) -> None:
     console().print(clean(text), style=style)
 
 
+def line(*parts: tuple[str, str], lead: str = "") -> None:
+    """Styled text whose wrapped lines keep the indent."""
+    from rich.text import Text
+
+    text = Text.assemble(*((clean(words), style) for words, style in parts))
+    for row in text.wrap(console(), max(20, console().width - len(lead))):
+        row.rstrip()
+        console().print(Text(lead, "dim") + row)
+
+
 def note(text: str, style: str = "dim") -> None:
     console(stderr=True).print(clean(text), style=style)
 
@@ -49,6 +59,11 @@ def note_if_unknown(memory: "Memory", namespace: str | None) -> None:
     if not memory.namespaces(namespace=namespace):
         what = f"There is no namespace {namespace!r}" if namespace else "Nothing is stored"
         note(f"{what} in {memory.home}.", "yellow")
+
+
+def note_pending(turns: int) -> None:
+    if turns:
+        note(f"{count(turns, 'turn')} await extraction; `erstwhile process` runs it.")
 
 
 def finish(errors: Sequence[str], warnings: Iterable[str] = ()) -> None:

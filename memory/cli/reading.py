@@ -36,8 +36,7 @@ def _show(memory: "Memory", results: "Results", options: SearchArguments, as_jso
         output.note(
             f"Nothing found in {place}. {'; '.join(hints)}; `erstwhile namespace list` shows what is where."
         )
-    if results.pending:
-        output.note(f"{output.count(results.pending, 'turn')} await extraction; `erstwhile process` runs it.")
+    output.note_pending(results.pending)
     output.finish([], results.warnings)
 
 
@@ -110,7 +109,7 @@ def get(
     home: Home = None,
     as_json: Json = False,
 ) -> None:
-    """Show a page with its sources."""
+    """Show a fact or note with its sources, or all that holds about an entity."""
     with open_memory(home) as memory:
         output.emit(
             memory.get(slug, namespace=namespace, version=version, as_of=as_of), as_json, rendering.show_page
@@ -122,8 +121,8 @@ def get(
 def list_pages(
     options: dict[str, Any],
     type: Annotated[Literal["fact", "note"] | None, Option(help="Only facts, or only notes.")] = None,
-    limit: Annotated[int | None, Option(min=0, help="The most pages.")] = None,
-    offset: Annotated[int, Option(min=0, help="Pages to skip.")] = 0,
+    limit: shared.Limit = None,
+    offset: shared.Offset = 0,
     namespace: Namespace = None,
     home: Home = None,
     as_json: Json = False,
@@ -134,7 +133,8 @@ def list_pages(
     rows = [
         (
             p.slug,
-            f"v{p.version}" + ("" if p.status == "current" else f" {p.status}"),
+            f"v{p.version}"
+            + (" upcoming" if p.upcoming else "" if p.status == "current" else f" {p.status}"),
             f"{p.valid_from:%Y-%m-%d}",
             shorten(p.summary, 100),
         )

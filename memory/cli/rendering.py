@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from erstwhile.cli.output import console, count, note, say, table
-from erstwhile.core.text import clean, shorten
+from erstwhile.cli.output import count, line, note, say, table
+from erstwhile.core.text import money, shorten
+from erstwhile.language.markup import from_markdown
 
 if TYPE_CHECKING:
     from erstwhile.core.models.answers import Answer
@@ -16,29 +17,34 @@ _COLOURS = {"current": "green", "superseded": "yellow", "retracted": "red"}
 _SOURCES_SHOWN = 3
 
 
-def _line(*parts: tuple[str, str], lead: str = "") -> None:
-    """Styled text whose wrapped lines keep the indent."""
-    from rich.text import Text
-
-    text = Text.assemble(*((clean(words), style) for words, style in parts))
-    for line in text.wrap(console(), max(20, console().width - len(lead))):
-        line.rstrip()
-        console().print(Text(lead, "dim") + line)
-
-
 def _heading(entry: "Entry", mark: str) -> None:
+    if entry.type == "entity":
+        line((f"{mark}{entry.title}  ", "bold"), (entry.slug, "cyan"))
+        return
     version = "" if entry.type == "turn" else f" v{entry.version}"
-    until = f" {entry.valid_to:%Y-%m-%d}" if entry.valid_to else ""
+    until = f" {entry.valid_to:%Y-%m-%d}" if entry.valid_to and entry.status != "current" else ""
     about = ", ".join(filter(None, [entry.kind or entry.type, entry.extractor and f"by {entry.extractor}"]))
-    _line(
+    line(
         (f"{mark}{entry.slug}", "bold cyan"),
         (f"{version}  ", "dim"),
-        (entry.status + until, _COLOURS[entry.status]),
+        ("upcoming", "blue") if entry.upcoming else (entry.status + until, _COLOURS[entry.status]),
         (f"  {about}", "dim"),
     )
 
 
-def _place(source: "Source") -> str:
+def circumstances(entry: "Entry") -> list[str]:
+    """Its state, dates and owner, in words."""
+    from erstwhile.core.models.pages import time_labels
+
+    labels = ["overdue" if entry.overdue and label == "open" else label for label in time_labels(entry)]
+    if entry.owner:
+        labels.append(f"owner {entry.owner}")
+    if entry.basis == "reported":
+        labels.append("reported by the assistant")
+    return labels
+
+
+def place(source: "Source") -> str:
     if source.said_at is None:
         return " > ".join(
             filter(
@@ -50,22 +56,24 @@ def _place(source: "Source") -> str:
 
 
 def _body(entry: "Entry", lead: str, most_sources: int | None = _SOURCES_SHOWN) -> None:
-    _line((entry.summary if entry.type == "fact" else shorten(entry.summary, 500), ""), lead=lead)
+    line((entry.summary if entry.type == "fact" else shorten(entry.summary, 500), ""), lead=lead)
     if entry.rationale and entry.rationale not in entry.summary:
-        _line((f"Reason: {entry.rationale}", ""), lead=lead)
+        line((f"Reason: {entry.rationale}", ""), lead=lead)
+    if entry.type == "fact" and (labels := circumstances(entry)):
+        line((", ".join(labels), "red" if entry.overdue else "yellow"), lead=lead)
     for source in entry.sources[:most_sources]:
-        is_quoted = entry.type == "fact" and (source.turn_id or source.quote != entry.summary)
-        _line(
+        is_quoted = entry.type in ("fact", "entity") and (source.turn_id or source.quote != entry.summary)
+        line(
             (f'"{shorten(source.quote, 500)}" ' if is_quoted else "", "italic"),
-            (f"— {_place(source)}", "dim"),
+            (f"— {place(source)}", "dim"),
             lead=lead,
         )
     if most_sources and len(entry.sources) > most_sources:
-        _line((f"and {count(len(entry.sources) - most_sources, 'more source')}", "dim"), lead=lead)
+        line((f"and {count(len(entry.sources) - most_sources, 'more source')}", "dim"), lead=lead)
     if entry.superseded_by:
-        _line((f"Replaced by {entry.superseded_by}", "yellow"), lead=lead)
+        line((f"Replaced by {entry.superseded_by}", "yellow"), lead=lead)
     if entry.conflicts_with:
-        _line((f"Conflicts with {', '.join(entry.conflicts_with)}", "yellow"), lead=lead)
+        line((f"Conflicts with {', '.join(entry.conflicts_with)}", "yellow"), lead=lead)
 
 
 def show_hits(hits: Sequence["Hit"]) -> None:
@@ -76,7 +84,7 @@ def show_hits(hits: Sequence["Hit"]) -> None:
             lanes = ", ".join(
                 f"{name} {part:+.3f}" for name, part in sorted(hit.explain.items(), key=lambda lane: -lane[1])
             )
-            _line((f"Score {hit.score:.3f}: {lanes}", "magenta"), lead="   ")
+            line((f"Score {hit.score:.3f}: {lanes}", "magenta"), lead="   ")
         say()
 
 
@@ -84,8 +92,30 @@ def show_page(page: "Page") -> None:
     _heading(page, "")
     if page.type == "fact":
         _body(page, "  ", None)
+        if page.about:
+            line((f"About {', '.join(page.about)}", "dim"), lead="  ")
+    elif page.type == "entity":
+        _show_entity(page)
     else:
         say(f"\n{page.content}")
+
+
+def _show_entity(page: "Page") -> None:
+    if page.aliases:
+        say(f"Also called {', '.join(page.aliases)}", "dim")
+    for text in (page.content or "Nothing holds now.").splitlines():
+        if text.startswith("## "):
+            say("\n" + text.removeprefix("## "), "bold")
+        elif text:
+            claim, bracket, slug = from_markdown(text).rpartition(" [[")
+            line((claim, ""), (bracket + slug, "cyan" if bracket else ""), lead="  ")
+    if page.timeline:
+        say("\nTimeline", "bold")
+    for entry in page.timeline:
+        line((f"{entry.date}  ", "dim"), (entry.text, ""), lead="  ")
+    if page.links:
+        say("\nLinked to", "bold")
+        line((", ".join(page.links), "cyan"), lead="  ")
 
 
 def show_history(versions: Sequence["Page"]) -> None:
@@ -94,7 +124,7 @@ def show_history(versions: Sequence["Page"]) -> None:
         lead = "  " if version is versions[-1] else "│ "
         _body(version, lead, None)
         if version.reason:
-            _line((f"Why: {version.reason}", "dim"), lead=lead)
+            line((f"Why: {version.reason}", "dim"), lead=lead)
         say(lead.strip(), "dim")
 
 
@@ -125,6 +155,7 @@ def show_processed(report: "ProcessReport") -> None:
         report.conflicts and count(report.conflicts, "conflict"),
         report.rejected and f"{report.rejected:,} rejected",
         report.calls and f"{count(report.calls, 'model call')} and {count(report.tokens, 'token')}",
+        report.cost and f"costing {money(report.cost)}",
     ]
     say(", ".join(part for part in parts if part) + ".")
     if report.failed:
@@ -160,15 +191,20 @@ def show_status(status: "Status") -> None:
             f"{count(status.pending, 'turn')} to extract, {count(status.unembedded, 'passage')} to embed",
         ),
         ("Rejected", count(status.rejected, "fact") + reasons),
-        ("Model use", f"{count(status.calls, 'call')}, {count(status.tokens, 'token')}"),
+        (
+            "Model use",
+            f"{count(status.calls, 'call')}, {count(status.tokens, 'token')}, {money(status.cost)}",
+        ),
+        ("Today (UTC)", f"{count(status.tokens_today, 'token')}, {money(status.cost_today)}"),
         ("Failed", count(status.failed, "window")),
     ]
     table(("", ""), rows, "")
     for failure in status.failures:
-        state = "set aside" if failure.set_aside else "will be retried"
-        place = f"{failure.namespace or '@global'}, session {failure.session_id}"
-        _line(
-            (f"{place}: {count(failure.attempts, 'attempt')}, {state}. ", "yellow"),
+        when = f" at {failure.retry_at:%Y-%m-%d %H:%M} UTC" if failure.retry_at else ""
+        state = "set aside" if failure.set_aside else f"will be retried{when}"
+        where = f"{failure.namespace or '@global'}, session {failure.session_id}"
+        line(
+            (f"{where}: {count(failure.attempts, 'attempt')}, {state}. ", "yellow"),
             (failure.error, ""),
             lead="  ",
         )

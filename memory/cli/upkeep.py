@@ -30,7 +30,7 @@ Unused = Annotated[
 
 @commands.command()
 def status(namespace: AnyNamespace = None, home: Home = None, as_json: Json = False) -> None:
-    """Show the backlog, errors, rejected facts and tokens used."""
+    """Show the backlog, errors, rejected facts and spending."""
     with open_memory(home) as memory:
         output.emit(memory.status(namespace=namespace), as_json, show_status)
 

@@ -57,3 +57,8 @@ def estimate_tokens(text: str) -> int:
     """Needs no tokenizer: four bytes a token in ASCII, and more for other scripts, as in most models."""
     size = len(text.encode(errors="replace"))
     return (2 * size - len(text) + 3) // 4
+
+
+def money(dollars: float) -> str:
+    """One call often costs less than a cent."""
+    return f"${dollars:,.4f}" if 0 < dollars < 0.1 else f"${dollars:,.2f}"

@@ -1,9 +1,12 @@
 """What is open, what changed, and what to know before being asked."""
 
+from typing import Literal
+
 from erstwhile.core.models.base import ActionState
 from erstwhile.core.models.pages import Change, Page, Results
-from erstwhile.core.times import When, micros_of, parse_time, to_micros
+from erstwhile.core.times import When, micros_of
 from erstwhile.facade.base import Base, check_paging
+from erstwhile.retrieval.arguments import BRIEF_TOKEN_BUDGET
 from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, SearchOptions
 from erstwhile.store import jobs, views
 
@@ -12,7 +15,7 @@ class Overviews(Base):
     def actions(
         self,
         owner: str | None = None,
-        state: ActionState | None = "open",
+        state: ActionState | Literal["all"] | None = "open",
         overdue: bool = False,
         due_before: When | None = None,
         as_of: When | None = None,
@@ -22,13 +25,14 @@ class Overviews(Base):
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Page]:
-        """Action items, soonest due first. A `state` of None lists all, and `due_before` includes its day."""
+        """Action items, soonest due first. A `state` of "all" or None lists all, and `due_before` includes its day."""
         from erstwhile.overviews.actions import WantedActions, listed
 
         check_paging(limit, offset)
         due_by, moment = (micros_of(when, end_of_day=True) for when in (due_before, as_of))
         with self._reading(namespace) as tx:
-            return listed(tx, WantedActions(owner, state, overdue, due_by, moment, about), limit, offset)
+            wanted = WantedActions(owner, None if state == "all" else state, overdue, due_by, moment, about)
+            return listed(tx, wanted, limit, offset)
 
     def close_action(self, slug: str, state: ActionState = "done", *, namespace: str | None = None) -> Page:
         """Marks an action item done or dropped, or open again, in a new version."""
@@ -39,7 +43,7 @@ class Overviews(Base):
 
     def changes(
         self,
-        since: When,
+        since: When | None = None,
         until: When | None = None,
         about: str | None = None,
         *,
@@ -53,13 +57,13 @@ class Overviews(Base):
         check_paging(limit, offset)
         wanted = slice(offset, None if limit is None else offset + limit)
         with self._reading(namespace) as tx:
-            return between(tx, to_micros(parse_time(since)), micros_of(until, end_of_day=True), about, wanted)
+            return between(tx, micros_of(since), micros_of(until, end_of_day=True), about, wanted)
 
     def brief(
         self,
         query: str | None = None,
         about: str | None = None,
-        token_budget: int = 1500,
+        token_budget: int = BRIEF_TOKEN_BUDGET,
         as_of: When | None = None,
         *,
         namespace: str | None = None,

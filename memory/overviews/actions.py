@@ -39,4 +39,7 @@ def listed(tx: Tx, wanted: WantedActions, limit: int | None, offset: int) -> lis
         due_by=wanted.due_before,
         overdue_at=(view.moment or now()) if wanted.overdue else None,
     )
-    return views.to_pages(tx, versions)
+    return [
+        page.model_copy(update={"overdue": version.is_overdue_at(view.moment or now())})
+        for version, page in zip(versions, views.to_pages(tx, versions), strict=True)
+    ]

@@ -10,7 +10,8 @@ from erstwhile.store.listing import PageFilter
 from erstwhile.store.pages import SET_ASIDE, Version
 
 
-def between(tx: Tx, since: int, until: int | None, about: str | None, wanted: slice) -> list[Change]:
+def between(tx: Tx, since: int | None, until: int | None, about: str | None, wanted: slice) -> list[Change]:
+    since = -FOREVER if since is None else since
     until = FOREVER if until is None else until
     if since > until:
         raise InvalidInputError("since is later than until.")

@@ -23,6 +23,7 @@ HitType = Literal["fact", "note", "turn", "entity"]
 Mode = Literal["hybrid", "semantic", "research"]
 DEFAULT_LIMIT = 10
 DEFAULT_TOKEN_BUDGET = 4096
+BRIEF_TOKEN_BUDGET = 1500
 
 
 @dataclass(frozen=True)

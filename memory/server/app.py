@@ -14,17 +14,25 @@ from starlette.routing import Route
 
 from erstwhile import __version__
 from erstwhile.core import limits
-from erstwhile.core.errors import AccessError, ErstwhileError, InvalidInputError, ModelError, NotFoundError
+from erstwhile.core.errors import (
+    AccessError,
+    ChangedError,
+    ErstwhileError,
+    InvalidInputError,
+    ModelError,
+    NotFoundError,
+)
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import describe_faults
 from erstwhile.core.text import clean
 from erstwhile.facade import Memory
-from erstwhile.server import monitoring, page, rest
+from erstwhile.server import monitoring, page, rest, rest_overviews
 from erstwhile.server.guard import Guard
 from erstwhile.server.mcp_server import build_mcp
 from erstwhile.server.running import background
 
-_STATUSES = {InvalidInputError: 400, AccessError: 403, NotFoundError: 404, ModelError: 502}
+ROUTERS = (rest.router, rest_overviews.router, monitoring.router, page.router)
+_STATUSES = {ChangedError: 409, InvalidInputError: 400, AccessError: 403, NotFoundError: 404, ModelError: 502}
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ def build_app(memory: Memory, options: ServerOptions) -> FastAPI:
     # The stock documentation pages load scripts from a CDN.
     app = FastAPI(title="Erstwhile", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
     app.state.memory, app.state.metrics, app.state.pinned = memory, CollectorRegistry(), pinned
-    for router in (rest.router, monitoring.router, page.router):
+    for router in ROUTERS:
         app.include_router(router)
     app.router.routes.append(Route("/mcp", mcp_app, methods=["POST"]))
     app.add_exception_handler(ErstwhileError, _refuse)

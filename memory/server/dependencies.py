@@ -4,10 +4,13 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
+from erstwhile.core import limits
 from erstwhile.facade import Memory
 from erstwhile.server.access import Access
 from erstwhile.server.arguments import refuse_strays
 
+Limit = Annotated[int, Query(ge=1, le=limits.HITS)]
+Offset = Annotated[int, Query(ge=0, le=1_000_000_000)]
 Named = Annotated[
     str | None, Query(description="Default: the key's namespace, or without keys the global one.")
 ]

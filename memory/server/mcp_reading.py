@@ -5,12 +5,11 @@ from typing import Annotated, Any, Literal
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from erstwhile.core.models.conversations import Session
 from erstwhile.core.models.pages import Page
-from erstwhile.core.models.processing import Status
+from erstwhile.core.models.processing import RejectedFact, Status
 from erstwhile.retrieval.arguments import DECLARED, LIST_FILTERS, Mode
 from erstwhile.server import mcp_replies as replies
-from erstwhile.server.mcp_replies import Hits, Items, PagePart, Turns, Versions
+from erstwhile.server.mcp_replies import Conversations, Hits, Items, PagePart, Versions
 from erstwhile.server.mcp_tools import AsOf, Limit, Namespace, Offset, Slug, Tools, with_options
 
 # Exact matches aren't ranked, and each argument costs the agent context.
@@ -73,7 +72,10 @@ class ReadingTools(Tools):
         as_of: AsOf = None,
         offset: Offset = 0,
     ) -> PagePart:
-        """Read a page, with its sources. A search shows only a note's best passage. A long page comes in parts."""
+        """Read a fact or note with its sources, or all that holds about an entity such as people/dana-whitfield.
+
+        A search shows only a note's best passage. A long page comes in parts.
+        """
         namespace = self._access(context).reading(namespace)
         return replies.page_part(
             self._memory.get(slug, namespace=namespace, version=version, as_of=as_of), offset
@@ -105,17 +107,9 @@ class ReadingTools(Tools):
         return replies.versions_page(self._memory.history(slug, namespace=namespace), offset)
 
     def memory_sessions(
-        self, context: Context, namespace: Namespace = None, limit: Limit = 50, offset: Offset = 0
-    ) -> Items[Session]:
-        """List the logged conversations, with their ids and dates."""
-        namespace = self._access(context).reading(namespace)
-        found = self._memory.sessions(namespace=namespace, limit=limit + 1, offset=offset)
-        return replies.items_page(found, offset, limit)
-
-    def memory_turns(
         self,
         context: Context,
-        session_id: str,
+        session_id: Annotated[str | None, Field(description="The conversation to read.")] = None,
         around: Annotated[
             str | None, Field(description="A source's turn_id: read only the `limit` turns around it.")
         ] = None,
@@ -123,9 +117,13 @@ class ReadingTools(Tools):
         limit: Limit = 20,
         offset: Offset = 0,
         start: Annotated[int, Field(ge=0, description="The last reply's next_start.")] = 0,
-    ) -> Turns:
-        """Read a conversation word for word, in order. Use it to see a quote in its context."""
+    ) -> Conversations:
+        """List the logged conversations, or with session_id read one word for word, as to see a quote in context."""
         namespace = self._access(context).reading(namespace)
+        if session_id is None:
+            sessions = self._memory.sessions(namespace=namespace, limit=limit + 1, offset=offset)
+            page = replies.items_page(sessions, offset, limit)
+            return Conversations(items=page.items, next_offset=page.next_offset)
         if around:
             found = self._memory.turns(session_id, namespace=namespace, limit=limit, around=around)[offset:]
         else:
@@ -135,3 +133,11 @@ class ReadingTools(Tools):
     def memory_status(self, context: Context, namespace: Namespace = None) -> Status:
         """Counts, the extraction backlog and its errors. Check it if a recent fact can't be found."""
         return replies.trimmed(self._memory.status(namespace=self._access(context).reading(namespace)))
+
+    def memory_rejected(
+        self, context: Context, namespace: Namespace = None, limit: Limit = 20, offset: Offset = 0
+    ) -> Items[RejectedFact]:
+        """Proposed facts that their quotes didn't bear out, with the reasons. They are not to be relied on."""
+        namespace = self._access(context).reading(namespace)
+        found = self._memory.rejected(namespace=namespace, limit=limit + 1, offset=offset)
+        return replies.items_page(found, offset, limit)

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from erstwhile.core.models.conversations import Turn
-from erstwhile.core.models.pages import Page, Results
+from erstwhile.core.models.conversations import Session, Turn
+from erstwhile.core.models.pages import Hit, Page, Results, Source, entry_labels
 from erstwhile.core.text import estimate_tokens
 from erstwhile.server.schemas import Found
 
@@ -44,13 +44,34 @@ class Versions(BaseModel):
     shortened: Shortened
 
 
+class Line(BaseModel):
+    """A hit with no more than a prompt needs, so that a brief fits one reply."""
+
+    section: str | None
+    slug: str
+    summary: str
+    labels: str = Field(description="Whether it holds, its dates, and who said it.")
+
+
+class QuotedLine(Line):
+    sources: list[Source]
+
+
+class Overview(BaseModel):
+    results: list[QuotedLine | Line]
+    pending: int = Field(description="Turns whose facts are still to be extracted.")
+    warnings: list[str]
+    next_offset: NextOffset
+    shortened: Shortened
+
+
 class PagePart(Page):
     next_offset: NextOffset
     shortened: bool = Field(description="Fields beside `content` were cut.")
 
 
-class Turns(BaseModel):
-    items: list[Turn] = Field(description="Large values in their metadata are left out.")
+class Conversations(BaseModel):
+    items: list[Turn] | list[Session] = Field(description="Large values in turns' metadata are left out.")
     next_offset: NextOffset
     next_start: int = Field(
         default=0, description="If not 0, the last turn goes on: pass this as `start` too."
@@ -128,6 +149,23 @@ def hits_page(results: Results, offset: int) -> Hits:
     )
 
 
+def overview_page(results: Results, offset: int, *, with_quotes: bool) -> Overview:
+    page = items_page([_line(hit, with_quotes) for hit in results[offset:]], offset)
+    return Overview(
+        results=page.items,
+        pending=results.pending,
+        warnings=_cut(results.warnings, _WIDTHS[-1]),
+        next_offset=page.next_offset,
+        shortened=page.shortened,
+    )
+
+
+def _line(hit: Hit, with_quote: bool) -> Line:
+    summary = hit.summary + (f" Reason: {hit.rationale}" if hit.rationale else "")
+    line = Line(section=hit.section, slug=hit.slug, summary=summary, labels=", ".join(entry_labels(hit)))
+    return QuotedLine(**dict(line), sources=hit.sources[:1]) if with_quote else line
+
+
 def _piece(text: str, start: int, tokens: int) -> str:
     """The longest stretch from `start` that fits."""
     tokens = max(tokens, _ENVELOPE_TOKENS)
@@ -148,7 +186,7 @@ def page_part(page: Page, offset: int) -> PagePart:
     )
 
 
-def turns_page(turns: Sequence[Turn], offset: int, limit: int, start: int) -> Turns:
+def turns_page(turns: Sequence[Turn], offset: int, limit: int, start: int) -> Conversations:
     """Words are never dropped: a turn that doesn't fit is continued in the next reply."""
     kept: list[Turn] = []
     room = REPLY_TOKENS - _ENVELOPE_TOKENS
@@ -160,7 +198,7 @@ def turns_page(turns: Sequence[Turn], offset: int, limit: int, start: int) -> Tu
         if kept and (room < 0 or end < len(turn.content)):
             break
         if end < len(turn.content):
-            return Turns(items=[part], next_offset=offset, next_start=end)
+            return Conversations(items=[part], next_offset=offset, next_start=end)
         kept.append(part)
         start = 0
-    return Turns(items=kept, next_offset=offset + len(kept) if len(kept) < len(turns) else None)
+    return Conversations(items=kept, next_offset=offset + len(kept) if len(kept) < len(turns) else None)

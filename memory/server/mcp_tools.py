@@ -23,6 +23,8 @@ Slug = Annotated[str, Field(description="A page's slug, such as decisions/pricin
 Limit = Annotated[int, Field(ge=1, le=limits.HITS)]
 Offset = Annotated[int, Field(ge=0, le=1_000_000_000, description="The last reply's next_offset.")]
 AsOf = Annotated[str | None, Field(description=DECLARED["as_of"].help)]
+About = Annotated[str | None, Field(description=DECLARED["about"].help)]
+Time = Annotated[str | None, Field(description="An ISO date or time.")]
 
 
 def with_options(names: Iterable[str] = DECLARED) -> Callable[[Callable[..., R]], Callable[..., R]]:

@@ -5,11 +5,15 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, Field
 
-from erstwhile.core.models.base import Kind
+from erstwhile.core.models.base import ActionState, Kind
 from erstwhile.core.models.conversations import Turn
-from erstwhile.core.models.pages import Page, Remembered
+from erstwhile.core.models.pages import Entity, Page, Remembered
 from erstwhile.server.mcp_replies import RECEIPT_TOKENS, trimmed
 from erstwhile.server.mcp_tools import Namespace, Slug, Tools
+
+Seen = Annotated[
+    int | None, Field(description="The version that you read. Refused if it is no longer current.")
+]
 
 
 class Closed(BaseModel):
@@ -66,6 +70,22 @@ class WritingTools(Tools):
             str | None, Field(description="The slug of the fact that this one replaces.")
         ] = None,
         session_id: Annotated[str | None, Field(description="A logged session that holds the quote.")] = None,
+        about: Annotated[
+            list[str] | str | None,
+            Field(
+                description="Its subjects. Put people/, companies/, projects/, places/ or topics/ before a new name."
+            ),
+        ] = None,
+        valid_from: Annotated[
+            str | None, Field(description="ISO date from which it holds, if not from now.")
+        ] = None,
+        valid_to: Annotated[str | None, Field(description="ISO date on which it runs out.")] = None,
+        occurred_at: Annotated[str | None, Field(description="ISO date of a one-off event.")] = None,
+        owner: Annotated[str | None, Field(description="Whose action item it is.")] = None,
+        due: Annotated[str | None, Field(description="ISO date on which the action item is due.")] = None,
+        timestamp: Annotated[
+            str | None, Field(description="ISO time at which it was said. Default: now.")
+        ] = None,
         namespace: Namespace = None,
     ) -> Remembered:
         """Save a lasting decision, preference, fact or action item that a person stated or accepted.
@@ -81,6 +101,13 @@ class WritingTools(Tools):
             slug=slug,
             supersedes=supersedes,
             session_id=session_id,
+            about=about,
+            valid_from=valid_from,
+            valid_to=valid_to,
+            occurred_at=occurred_at,
+            owner=owner,
+            due=due,
+            timestamp=timestamp,
             namespace=namespace,
         )
         similar = [
@@ -93,7 +120,30 @@ class WritingTools(Tools):
         page = self._memory.put(slug, markdown, namespace=self._access(context).writing(namespace))
         return trimmed(page, RECEIPT_TOKENS)
 
-    def memory_correct(self, context: Context, slug: Slug, text: str, namespace: Namespace = None) -> Page:
+    def memory_correct(
+        self, context: Context, slug: Slug, text: str, namespace: Namespace = None, version: Seen = None
+    ) -> Page:
         """Replace a fact that was never true. For one that has changed, use memory_remember with supersedes."""
-        page = self._memory.correct(slug, text, namespace=self._access(context).writing(namespace))
+        page = self._memory.correct(
+            slug, text, namespace=self._access(context).writing(namespace), version=version
+        )
         return trimmed(page, RECEIPT_TOKENS)
+
+    def memory_retract(
+        self, context: Context, slug: Slug, namespace: Namespace = None, version: Seen = None
+    ) -> Page:
+        """Withdraw a fact that was never true and has no correction. It stays in history, and can be restored."""
+        page = self._memory.retract(slug, namespace=self._access(context).writing(namespace), version=version)
+        return trimmed(page, RECEIPT_TOKENS)
+
+    def memory_close_action(
+        self, context: Context, slug: Slug, state: ActionState = "done", namespace: Namespace = None
+    ) -> Page:
+        """Mark an action item done or dropped, or open again."""
+        page = self._memory.close_action(slug, state, namespace=self._access(context).writing(namespace))
+        return trimmed(page, RECEIPT_TOKENS)
+
+    def memory_alias(self, context: Context, slug: Slug, name: str, namespace: Namespace = None) -> Entity:
+        """Give a person or other entity another name, such as a nickname."""
+        entity = self._memory.alias(slug, name, namespace=self._access(context).writing(namespace))
+        return trimmed(entity, RECEIPT_TOKENS)

@@ -23,6 +23,9 @@ _GAUGES = {
     "rejected": "Facts rejected by the quote check.",
     "calls": "Model calls made by extraction.",
     "tokens": "Tokens used by extraction.",
+    "cost": "US dollars spent on extraction, by litellm's prices.",
+    "tokens_today": "Tokens used in this UTC day.",
+    "cost_today": "US dollars spent in this UTC day.",
 }
 
 
@@ -67,6 +70,10 @@ def metrics(request: Request, memory: Store, namespace: Readable) -> Response:
     status, registry = memory.status(namespace=namespace), CollectorRegistry()
     for name, description in _GAUGES.items():
         Gauge(f"erstwhile_{name}", description, registry=registry).set(getattr(status, name))
+    waiting = Gauge(
+        "erstwhile_over_budget", "Namespaces whose work waits for daily_tokens.", registry=registry
+    )
+    waiting.set(len(status.over_budget))
     return Response(
         generate_latest(registry) + generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_LATEST
     )

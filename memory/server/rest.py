@@ -5,9 +5,8 @@ import tempfile
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import Depends, Query, Request
 from fastapi.responses import StreamingResponse
-from fastapi.security import HTTPBearer
 
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
@@ -26,21 +25,19 @@ from erstwhile.retrieval.arguments import (
     spread_options,
 )
 from erstwhile.server import schemas
-from erstwhile.server.dependencies import Caller, Named, Readable, Store, Writable, refuse_stray_parameters
+from erstwhile.server.dependencies import (
+    Caller,
+    Limit,
+    Named,
+    Offset,
+    Readable,
+    Store,
+    Writable,
+)
+from erstwhile.server.rest_router import new_router
 from erstwhile.server.schemas import Found, Paged, paged
 
-router = APIRouter(
-    prefix="/v1",
-    dependencies=[
-        Depends(HTTPBearer(auto_error=False)),  # Only documents it; the guard enforces it.
-        Depends(refuse_stray_parameters),
-    ],
-    responses={
-        status: {"model": schemas.Refusal} for status in (400, 401, 403, 404, 413, 422, 429, 502, 503)
-    },
-)
-Limit = Annotated[int, Query(ge=1, le=limits.HITS)]
-Offset = Annotated[int, Query(ge=0, le=1_000_000_000)]
+router = new_router()
 _FILE = {
     "requestBody": {
         "required": True,
@@ -205,12 +202,12 @@ def put(body: schemas.NewNote, memory: Store, namespace: Writable) -> Page:
 
 @router.post("/correct", tags=["pages"])
 def correct(body: schemas.Correction, memory: Store, namespace: Writable) -> Page:
-    return memory.correct(body.slug, body.text, namespace=namespace)
+    return memory.correct(body.slug, body.text, namespace=namespace, version=body.version)
 
 
 @router.post("/retract", tags=["pages"])
-def retract(body: schemas.PageName, memory: Store, namespace: Writable) -> Page:
-    return memory.retract(body.slug, namespace=namespace)
+def retract(body: schemas.SeenPage, memory: Store, namespace: Writable) -> Page:
+    return memory.retract(body.slug, namespace=namespace, version=body.version)
 
 
 @router.post("/restore", tags=["pages"])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from erstwhile.core.models.base import Kind
+from erstwhile.core.models.base import ActionState, Kind
 from erstwhile.core.models.pages import Hit, Results
 from erstwhile.retrieval.arguments import DECLARED, Declared, Mode
 
@@ -86,6 +86,12 @@ class NewFact(Body):
     source: str | None = None
     quote: str | None = None
     session_id: str | None = None
+    about: list[str] | str | None = Field(None, examples=[["people/Dana Whitfield"]])
+    valid_from: str | None = None
+    valid_to: str | None = None
+    occurred_at: str | None = None
+    owner: str | None = None
+    due: str | None = None
 
 
 class PageName(Body):
@@ -96,12 +102,38 @@ class NewNote(PageName):
     markdown: str
 
 
-class Correction(PageName):
+class SeenPage(PageName):
+    version: int | None = Field(
+        None, description="Refused with 409 if this is no longer the current version."
+    )
+
+
+class Correction(SeenPage):
     text: str
 
 
 class Restoration(PageName):
     version: int
+
+
+class Closing(PageName):
+    state: ActionState = "done"
+
+
+class Alias(PageName):
+    name: str
+
+
+class Merger(Body):
+    keep: str
+    other: str
+
+
+class Configuration(Body):
+    instructions: str | None = Field(None, description="What the model should record or leave out.")
+    daily_tokens: int | None = Field(
+        None, description="Extraction waits once this many are used in a UTC day."
+    )
 
 
 class Settlement(Body):
@@ -128,6 +160,14 @@ class Found(BaseModel):
         return cls(
             results=results, pending=results.pending, degraded=results.degraded, warnings=results.warnings
         )
+
+
+class Overview(Found):
+    context: str = Field(description="The same as a block for a prompt.")
+
+    @classmethod
+    def of(cls, results: Results) -> "Overview":
+        return cls(**dict(Found.of(results)), context=results.as_context())
 
 
 class Paged(BaseModel, Generic[T]):

@@ -57,6 +57,9 @@ class IngestReport(ProcessReport):
     warnings: list[str] = []
     estimated_calls: int | None = None
     estimated_tokens: int | None = None
+    estimated_cost: float | None = Field(
+        default=None, description="In US dollars, if a model is set and litellm knows its price."
+    )
     previews: list[FilePreview] = Field(
         default=[], description="In a dry run, one for each file that was read."
     )

@@ -61,6 +61,7 @@ class Entry(Result):
     owner: str | None = Field(default=None, description="The slug of whoever an action item falls to.")
     due: datetime | None = None
     state: ActionState | None = None
+    overdue: bool = Field(default=False, description="It is open, and its due date has passed.")
     metadata: dict[str, Any] = Field(default={}, description="Its turn's.")
 
 
@@ -106,6 +107,12 @@ class Results(list[Hit]):
 
 def describe_entry(entry: Entry) -> str:
     """One line that tells a model what an entry says, when, by whom, and whether it still holds."""
+    because = f" Reason: {entry.rationale}" if entry.rationale else ""
+    name = f"{entry.title}: " if entry.type == "entity" else ""
+    return f"({', '.join(entry_labels(entry))}; {entry.slug}) {name}{entry.summary}{because}"
+
+
+def entry_labels(entry: Entry) -> list[str]:
     source = entry.sources[0] if entry.sources else Source(quote="")
     said_at = entry.said_at or entry.valid_from
     labels = [entry.status, entry.kind or entry.type, f"{said_at:%Y-%m-%d}", *time_labels(entry)]
@@ -123,9 +130,7 @@ def describe_entry(entry: Entry) -> str:
         labels.append(f"said by {who}")
     if entry.conflicts_with:
         labels.append(f"conflicts with {', '.join(entry.conflicts_with)}")
-    because = f" Reason: {entry.rationale}" if entry.rationale else ""
-    name = f"{entry.title}: " if entry.type == "entity" else ""
-    return f"({', '.join(labels)}; {entry.slug}) {name}{entry.summary}{because}"
+    return labels
 
 
 _EVENT_DATES = {"day": "on %Y-%m-%d", "week": "in the week of %Y-%m-%d", "month": "in %Y-%m", "year": "in %Y"}
@@ -176,3 +181,14 @@ class Change(Result):
     at: datetime
     before: Page | None = Field(description="None for a new fact.")
     after: Page | None = Field(description="None for a withdrawn one.")
+
+    @property
+    def what(self) -> str:
+        """What happened, in a word."""
+        if not self.before:
+            return "new"
+        if not self.after:
+            return "withdrawn" if self.before.status == "retracted" else "ended"
+        if self.after.state and self.after.state != self.before.state:
+            return "reopened" if self.before.state and self.after.state == "open" else self.after.state
+        return "corrected" if self.before.status == "retracted" else "changed"
