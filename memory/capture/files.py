@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from erstwhile.capture.findings import Findings, undated_warning
-from erstwhile.capture.turns import capture_conversation, find_new
+from erstwhile.capture.recording import recording, size_of
+from erstwhile.capture.turns import find_new
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.ingestion import FilePreview, IngestReport
@@ -24,14 +25,13 @@ from erstwhile.notes.storing import Placement, declared_slug, note_text, store_n
 from erstwhile.prompts import load_prompt
 from erstwhile.store import pages, views
 from erstwhile.store.database import Database, Tx
-from erstwhile.store.passages import Writer
 from erstwhile.transcripts import containers, formats
 from erstwhile.transcripts.dating import known_by_its_date
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation, ReadOptions
 
 _HELD_IN_MEMORY = 16 * limits.MEGABYTE
-_CHARS_A_COMMIT = 1_000_000
+_CHARS_A_COMMIT = 1_000_000  # Of a file that is too large to hold.
 _REPLY_AND_RECONCILE_SHARE = 0.6
 _REPLY_SHARE = 0.4
 
@@ -76,7 +76,7 @@ class Intake:
         conversations = list(findings.watching(formats.read_messages(messages, document, self.options)))
         if not self.session_id:  # Nothing else tells the same words on two days apart.
             conversations = [known_by_its_date(conversation) for conversation in conversations]
-        self._store(self._renamed(conversations, several=len(conversations) > 1))
+        self._store([list(self._renamed(conversations, several=len(conversations) > 1))])
         self._report_on(document, findings)
 
     def _take_all(self, documents: Iterable[Document], name: str) -> None:
@@ -126,7 +126,8 @@ class Intake:
         held = list(checked) if is_small else []
         count = len(held) if is_small else sum(1 for _ in checked)
         conversations = held if is_small else reading(document.size)
-        self._store(self._renamed(conversations, several=among_others or count > 1))
+        renamed = self._renamed(conversations, several=among_others or count > 1)
+        self._store([list(renamed)] if is_small else _by_size(renamed))
         if findings.has_undated and self.report.turns > turns_before:
             self._undated.append(document.name)
         if findings.preview().dated_by == "option" and self.report.known_turns > known_before:
@@ -146,14 +147,16 @@ class Intake:
                 conversation = replace(conversation, session_id=prefixed, label=self.session_id[:200])
             yield conversation
 
-    def _store(self, conversations: Iterator[Conversation]) -> None:
-        for batch in _by_size(conversations):
+    def _store(self, batches: Iterable[list[Conversation]]) -> None:
+        """Each batch goes in whole or not at all."""
+        for batch in filter(None, batches):
             if self.dry_run:
                 with self.database.reading(self.scope) as tx:
                     added = [self._estimate(tx, conversation) for conversation in batch]
             else:
-                with self.database.writing(self.scope) as tx, Writer(tx) as writer:
-                    added = [capture_conversation(tx, writer, conversation) for conversation in batch]
+                size = sum(size_of(conversation.messages) for conversation in batch)
+                with recording(self.database, self.scope, size) as recorder:
+                    added = [recorder.add_conversation(conversation) for conversation in batch]
             self._sessions.update(name for name, _ in added)
             new_turns = sum(count for _, count in added)
             self.report.sessions = len(self._sessions)
@@ -207,7 +210,7 @@ def _by_size(conversations: Iterable[Conversation]) -> Iterator[list[Conversatio
     size = 0
     for conversation in conversations:
         batch.append(conversation)
-        size += sum(len(message.content) + 200 for message in conversation.messages)
+        size += size_of(conversation.messages)
         if size >= _CHARS_A_COMMIT:
             yield batch
             batch, size = [], 0

@@ -1,35 +1,21 @@
-"""Stores turns, indexes their words and queues them, all in the caller's transaction."""
+"""Finds a conversation's session, and the turns that it lacks."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from erstwhile.capture import alignment
-from erstwhile.core.settings import Settings
+from erstwhile.core.priority import give_way
 from erstwhile.core.text import digest
-from erstwhile.core.times import FOREVER, now, offset_minutes, to_micros
-from erstwhile.history.ordering import place_in_time
 from erstwhile.index.indexing import index_turn, is_spoken
-from erstwhile.store import jobs, turns
+from erstwhile.store import turns
 from erstwhile.store.database import Tx
 from erstwhile.store.passages import Writer
 from erstwhile.store.turns import StoredSession, StoredTurn
 from erstwhile.transcripts.model import Conversation, Message
 
 
-def capture_turn(tx: Tx, session_id: str, message: Message, settings: Settings) -> StoredTurn:
-    session = turns.find_session(tx, session_id) or turns.add_session(tx, session_id)
-    if message.id and (known := turns.find_turn(tx, session.id, message.id)):
-        return known
-    with Writer(tx) as writer:
-        [turn] = _append(tx, writer, session, [message], follows=True)
-    if is_spoken(turn):
-        jobs.enqueue(tx, turn, turn.position + 1, settings.debounce_seconds, settings.max_wait_seconds)
-    return turn
-
-
 def find_new(tx: Tx, conversation: Conversation) -> tuple[StoredSession, list[Message]]:
     """The conversation's session, with id 0 if it isn't stored yet, and the messages that it lacks."""
-    prints = [_fingerprint(message) for message in conversation.messages]
+    prints = [fingerprint_of(message) for message in conversation.messages]
     session = _session_for(tx, conversation, prints)
     stored = turns.fingerprints(tx, session.id) if session.id else {}
     ids = [message.id for message in conversation.messages]
@@ -49,20 +35,6 @@ def find_new(tx: Tx, conversation: Conversation) -> tuple[StoredSession, list[Me
     return session, new
 
 
-def capture_conversation(tx: Tx, writer: Writer, conversation: Conversation) -> tuple[str, int]:
-    """Returns the session's name and how many turns were new."""
-    session, messages = find_new(tx, conversation)
-    if messages:
-        session.id = session.id or turns.add_session(tx, session.name).id
-        # Turns that a log gains at its start or in its middle are stored last, but weren't said last.
-        follows = messages[-1].content == conversation.messages[-1].content and len(messages) < len(
-            conversation.messages
-        )
-        added = _append(tx, writer, session, messages, follows=follows)
-        jobs.enqueue(tx, added[0], session.turn_count)
-    return session.name, len(messages)
-
-
 def store_turn(tx: Tx, writer: Writer, session: StoredSession, turn: StoredTurn) -> None:
     """Puts the turn at the end of the session. The caller saves the session."""
     turn.session_id, turn.session_name, turn.position = session.id, session.name, session.turn_count
@@ -72,36 +44,8 @@ def store_turn(tx: Tx, writer: Writer, session: StoredSession, turn: StoredTurn)
     session.turn_count += 1
 
 
-def _append(
-    tx: Tx, writer: Writer, session: StoredSession, messages: Sequence[Message], *, follows: bool
-) -> list[StoredTurn]:
-    added: list[StoredTurn] = []
-    # A message without a time takes its neighbour's, or an old log would seem to be from today.
-    timestamp = next((message.said_at for message in messages if message.said_at), None)
-    captured_at = now()
-    last = turns.turn_range(tx, session.id, session.turn_count - 1) if follows and session.turn_count else []
-    ordered_at = last[0].ordered_at if last else -FOREVER
-    for message in messages:
-        timestamp = message.said_at or timestamp
-        fingerprint = _fingerprint(message)
-        turn = StoredTurn(
-            name=message.id or f"{session.turn_count + 1}-{digest(session.name, fingerprint)[:6]}",
-            role=message.role,
-            speaker=message.speaker,
-            content=message.content,
-            said_at=to_micros(timestamp) if timestamp else captured_at + len(added),
-            utc_offset=offset_minutes(timestamp) if timestamp else 0,
-            fingerprint=fingerprint,
-            extra=message.metadata,
-        )
-        turn.ordered_at = ordered_at = max(ordered_at, place_in_time(tx, turn.said_at))
-        store_turn(tx, writer, session, turn)
-        added.append(turn)
-    turns.save_session(tx, session)
-    return added
-
-
-def _fingerprint(message: Message) -> str:
+def fingerprint_of(message: Message) -> str:
+    give_way()
     return alignment.fingerprint(message.role, message.speaker, message.content, message.timestamp)
 
 

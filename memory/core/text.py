@@ -8,6 +8,7 @@ from typing import Literal
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.masking import mask_credentials
+from erstwhile.core.priority import give_way
 
 ERASED = "[erased]"
 
@@ -20,6 +21,7 @@ _PILED_MARKS = re.compile(r"((?:[^\w\x00-\x7f]|[\uff9e\uff9f]){30})")
 
 def clean(text: str) -> str:
     """Drops what breaks databases, tokenizers or terminals, and composes accents."""
+    give_way()
     text = _TERMINAL_CODES.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
     return normalized("NFC", _SPECIAL_TOKEN.sub(r"<\1>", text))

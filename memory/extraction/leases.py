@@ -1,8 +1,5 @@
 """Holds this process's leases on jobs, and frees those of processes that have died."""
 
-import os
-import secrets
-import socket
 import threading
 from contextlib import suppress
 
@@ -10,6 +7,7 @@ from erstwhile.core.errors import StorageError
 from erstwhile.core.times import SECOND
 from erstwhile.store import jobs
 from erstwhile.store.database import Database
+from erstwhile.store.holders import has_died, new_holder
 from erstwhile.store.jobs import Job, Wanted
 
 
@@ -29,7 +27,7 @@ class Leases:
             self._release(list(self._held))
 
     def take(self, wanted: Wanted) -> Job | None:
-        lease = f"{socket.gethostname()} {os.getpid()} {secrets.token_hex(8)}"
+        lease = new_holder()
         self._held.add(lease)
         with self._database.transaction(write=True) as connection:
             job = jobs.lease_next(connection, wanted, lease)
@@ -46,7 +44,7 @@ class Leases:
         """Returns whether there were any leases. Freeing a live one would waste a call but corrupt nothing."""
         with self._database.transaction() as connection:
             live = jobs.live_leases(connection)
-        self._release([lease for lease in live if _holder_has_died(lease)])
+        self._release([lease for lease in live if has_died(lease)])
         return bool(live)
 
     def _release(self, leases: list[str]) -> None:
@@ -58,14 +56,3 @@ class Leases:
         while not self._closed.wait(jobs.LEASE / SECOND / 4):
             with suppress(StorageError), self._database.transaction(write=True) as connection:
                 jobs.renew(connection, list(self._held))
-
-
-def _holder_has_died(lease: str) -> bool:
-    host, process, _ = lease.rsplit(" ", 2)
-    if os.name != "posix" or host != socket.gethostname():
-        return False
-    try:
-        os.kill(int(process), 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False

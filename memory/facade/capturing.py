@@ -3,8 +3,9 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping
-from typing import IO, Any, Literal
+from typing import IO, TYPE_CHECKING, Any, Literal
 
+from erstwhile.core import priority
 from erstwhile.core.models.conversations import Turn
 from erstwhile.core.models.ingestion import IngestReport
 from erstwhile.core.models.processing import OnProgress
@@ -13,6 +14,9 @@ from erstwhile.core.times import When, parse_time
 from erstwhile.facade.base import PathLike
 from erstwhile.facade.processing import Processing
 from erstwhile.store import jobs, turns
+
+if TYPE_CHECKING:
+    from erstwhile.transcripts.model import Message
 
 
 class Capturing(Processing):
@@ -29,7 +33,6 @@ class Capturing(Processing):
         metadata: Mapping[str, Any] | None = None,
     ) -> Turn:
         """Stores a turn durably, loading no model. The same `turn_id` again in that session is a no-op."""
-        from erstwhile.capture.turns import capture_turn
         from erstwhile.transcripts.content import turn_text
         from erstwhile.transcripts.model import Message, clean_metadata, cleaned, role_of
 
@@ -39,10 +42,7 @@ class Capturing(Processing):
         message = cleaned(
             Message(role, turn_text(content, role), speaker, said_at, turn_id, extra), mask=mask
         )
-        with self._writing(namespace) as tx:
-            return capture_turn(
-                tx, check_name("session id", session_id), message, self._services.settings
-            ).public(tx)
+        return self._record(Scope.of(namespace), check_name("session id", session_id), [message])[0]
 
     def add_messages(
         self, session_id: str, messages: Iterable[Any], *, namespace: str | None = None
@@ -51,7 +51,6 @@ class Capturing(Processing):
 
         Unlike `ingest`, it takes them all as new, except those whose id is already stored.
         """
-        from erstwhile.capture.turns import capture_turn
         from erstwhile.transcripts.document import Document
         from erstwhile.transcripts.formats import read_messages
         from erstwhile.transcripts.model import ReadOptions
@@ -63,8 +62,13 @@ class Capturing(Processing):
             logging.getLogger("erstwhile").warning("%s", warning)
         if not (spoken := [message for each in conversations for message in each.messages]):
             return []
-        with self._writing(namespace) as tx:
-            return [capture_turn(tx, session_id, message, settings).public(tx) for message in spoken]
+        return self._record(Scope.of(namespace), session_id, spoken)
+
+    def _record(self, scope: Scope, session_id: str, messages: list["Message"]) -> list[Turn]:
+        from erstwhile.capture.recording import recording, size_of
+
+        with priority.urgent(), recording(self._services.database, scope, size_of(messages)) as recorder:
+            return recorder.add_messages(session_id, messages, self._services.settings)
 
     def close_session(self, session_id: str, *, namespace: str | None = None) -> None:
         """Makes the session's extraction due now. More turns may still be added."""
@@ -104,7 +108,8 @@ class Capturing(Processing):
         intake = Intake(
             services.database, services.settings, scope, options, session_id, dry_run, on_progress
         )
-        intake.take_source(os.fspath(source) if isinstance(source, os.PathLike) else source)
+        with priority.patient():
+            intake.take_source(os.fspath(source) if isinstance(source, os.PathLike) else source)
         if dry_run or not process:
             return intake.report
         return intake.report + self.process(

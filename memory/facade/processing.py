@@ -75,6 +75,7 @@ class Processing(Base):
     ) -> ProcessReport:
         from erstwhile.extraction.worker import Run
 
+        self._services.database.undo_abandoned_uploads(wanted.scope)
         return Run(
             self._services.pipeline, wanted, self._services.concurrency, on_progress, stop
         ).everything()

@@ -11,7 +11,7 @@ from erstwhile.store import pages, turns
 from erstwhile.store.database import Tx
 from erstwhile.store.page_tables import Cite
 from erstwhile.store.pages import Version
-from erstwhile.store.passages import Flag, Lifetime, NewPassage, Owner, Type, Writer, lifetime_of
+from erstwhile.store.passages import Flag, Lifetime, NewPassage, NewRows, Owner, Type, Writer, lifetime_of
 from erstwhile.store.turns import StoredSession, StoredTurn
 
 
@@ -20,7 +20,7 @@ def is_spoken(turn: StoredTurn) -> bool:
     return turn.role in ("user", "assistant") and bool(turn.content.strip())
 
 
-def index_turn(writer: Writer, session: StoredSession, turn: StoredTurn) -> None:
+def index_turn(writer: NewRows, session: StoredSession, turn: StoredTurn) -> None:
     if not is_spoken(turn):
         return
     owner = Owner(

@@ -5,6 +5,7 @@ from functools import lru_cache
 import regex
 import Stemmer
 
+from erstwhile.core.priority import give_way
 from erstwhile.core.text import normalized
 from erstwhile.language.word_classes import BASE_FORMS, STOP_WORDS
 
@@ -32,6 +33,7 @@ def fold(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Stems without stop words, whole identifiers beside their parts, and pairs of unspaced characters."""
+    give_way()
     found: list[str] = []
     text = _THOUSANDS.sub(lambda number: regex.sub(r"\D", "", number[0]), text)
     for unspaced, token in _TOKEN.findall(text):

@@ -7,7 +7,10 @@ import sqlalchemy as sa
 from erstwhile.core.models.upkeep import Namespace
 from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.pages import CONFLICTS, OPEN_CONFLICTS, PAGES, VERSIONS, is_current
+from erstwhile.store.tables import NamespaceRow
 from erstwhile.store.turns import SESSIONS
+
+_NAMESPACES = NamespaceRow.__table__
 
 
 def _within(table: sa.Table, states: list[NamespaceState]) -> sa.ColumnElement[bool]:
@@ -24,7 +27,11 @@ def of_namespaces(connection: sa.Connection, states: list[NamespaceState]) -> li
     )
     captured = (
         sa.select(SESSIONS.c.namespace_id, sa.func.count(), sa.func.sum(SESSIONS.c.turn_count))
-        .where(_within(SESSIONS, states))
+        .join(_NAMESPACES)
+        .where(
+            _within(SESSIONS, states),
+            SESSIONS.c.id + 0 <= sa.func.coalesce(_NAMESPACES.c.last_session, 2**62),
+        )
         .group_by(SESSIONS.c.namespace_id)
     )
     counts = Counter({(state, page_type): count for state, page_type, count in connection.execute(current)})

@@ -2,15 +2,18 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, fields
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
+from erstwhile.core import priority
 from erstwhile.core.errors import StorageError
 from erstwhile.core.forks import renew_after_fork
 from erstwhile.core.scope import Scope
@@ -21,6 +24,7 @@ from erstwhile.store.tables import NamespaceRow
 
 T = TypeVar("T")
 _NAMESPACES = NamespaceRow.__table__
+_UPLOAD_WAIT_SECONDS = 600
 
 
 def columns_of(record: type[Any], table: sa.Table) -> list[sa.Column[Any]]:
@@ -29,6 +33,7 @@ def columns_of(record: type[Any], table: sa.Table) -> list[sa.Column[Any]]:
 
 
 _FIND = sa.select(*columns_of(NamespaceState, _NAMESPACES)).where(_NAMESPACES.c.name == sa.bindparam("name"))
+_EVERY = sa.select(*_FIND.selected_columns).order_by(_NAMESPACES.c.name)
 _LOCK = _FIND.with_for_update(key_share=True)
 _SAVE = sa.update(_NAMESPACES).where(_NAMESPACES.c.id == sa.bindparam("own_namespace"))
 
@@ -47,6 +52,8 @@ class Tx:
 
     def run(self, statement: sa.Executable, **values: Any) -> sa.CursorResult[*tuple[Any, ...]]:
         """Runs a statement that was narrowed with `own`."""
+        if self.namespace.uploader and getattr(statement, "is_select", False):
+            values |= {"last_sessions": self.namespace.last_session, "last_turns": self.namespace.last_turn}
         return self.connection.execute(statement, {"own_namespace": self.namespace.id, **values})
 
     def add(self, table: sa.Table, **values: Any) -> int:
@@ -66,6 +73,11 @@ def own(table: sa.FromClause) -> sa.ColumnElement[bool]:
     return table.c.namespace_id == sa.bindparam("own_namespace")
 
 
+def is_shown(table: sa.Table) -> sa.ColumnElement[bool]:
+    """Leaves out the sessions or turns of an upload that is under way. Adding zero keeps it off the index."""
+    return table.c.id + 0 <= sa.bindparam(f"last_{table.name}", 2**62, type_=sa.BigInteger)
+
+
 def among(column: sa.ColumnElement[Any], name: str = "ids") -> sa.ColumnElement[bool]:
     return column.in_(sa.bindparam(name, expanding=True))
 
@@ -82,6 +94,8 @@ class Database:
         self.masks = masks
         self.dialect = dialect.connect(url, home)
         self._writer = self._new_writer_lock()
+        self._namespace_writers: WeakValueDictionary[Scope, threading.RLock] = WeakValueDictionary()
+        self._registering = threading.Lock()
         renew_after_fork(self, Database._leave_parent)
         with self.guarded():
             schema.ensure_current(self.dialect)
@@ -92,6 +106,7 @@ class Database:
 
     def _leave_parent(self) -> None:
         self._writer = self._new_writer_lock()
+        self._namespace_writers, self._registering = WeakValueDictionary(), threading.Lock()
         self.dialect.engine.dispose(close=False)  # The parent is still using these connections.
 
     def close(self) -> None:
@@ -115,7 +130,12 @@ class Database:
     def transaction(self, *, write: bool = False) -> Generator[sa.Connection, None, None]:
         """For what spans namespaces and holds none of their text: the queue, keys and counts."""
         try:
-            with self._writer if write else nullcontext(), self.guarded(), self._connect() as connection:
+            with (
+                self._writer if write else nullcontext(),
+                priority.without_pauses() if write else nullcontext(),
+                self.guarded(),
+                self._connect() as connection,
+            ):
                 try:
                     self.dialect.begin(connection, write=write)
                     yield connection
@@ -149,21 +169,64 @@ class Database:
             self.masks,
         )
 
+    def turn_to_write(self, scope: Scope) -> AbstractContextManager[Any]:
+        """A namespace's writers wait for each other here, where they hold nothing that other clients need."""
+        with self._registering:
+            return self._namespace_writers.setdefault(scope, threading.RLock())
+
     @interruptible
     def writing(self, scope: Scope, *, create: bool = True) -> Generator[Tx, None, None]:
-        with self.transaction(write=True) as connection, self.bind_writer(connection, scope, create) as tx:
-            yield tx
+        """Waits for the end of any upload to the namespace."""
+        with self.turn_to_write(scope):
+            while True:
+                with self.transaction(write=True) as connection:
+                    state = _locked(connection, scope, create)
+                    if not state.uploader:
+                        state.revision += 1
+                        yield Tx(connection, self.dialect, scope, state, self.masks)
+                        _save(connection, state)
+                        return
+                self.wait_for_upload(scope)
+
+    @interruptible
+    def bookkeeping(self, scope: Scope) -> Generator[Tx, None, None]:
+        """For what adds or changes nothing that is searched, such as vectors and jobs. It waits for no upload."""
+        with self.transaction(write=True) as connection:
+            state = _locked(connection, scope, False)
+            yield Tx(connection, self.dialect, scope, state, self.masks)
+            _save(connection, state)
 
     @contextmanager
     def bind_writer(self, connection: sa.Connection, scope: Scope, create: bool) -> Iterator[Tx]:
-        """Holds the namespace's row lock, so its writers take turns on either database."""
-        while not (row := connection.execute(_LOCK, {"name": scope.name}).first()) and create:
-            _create_namespace(connection, scope)
-        state = NamespaceState(*row) if row else NamespaceState(0, scope.name)
+        """For a transaction that writes to several namespaces, and so can't wait for an upload."""
+        state = _locked(connection, scope, create)
+        if state.uploader:
+            raise _still_uploading(scope)
         state.revision += 1
         yield Tx(connection, self.dialect, scope, state, self.masks)
-        changes = {key: value for key, value in vars(state).items() if key not in ("id", "name")}
-        connection.execute(_SAVE, {"own_namespace": state.id, **changes})
+        _save(connection, state)
+
+    def wait_for_upload(self, scope: Scope) -> None:
+        from erstwhile.store.uploads import undo_if_abandoned
+
+        deadline = time.monotonic() + _UPLOAD_WAIT_SECONDS
+        while states := self.states_where(_NAMESPACES.c.uploader.is_not(None), scope):
+            if states[0].has_abandoned_upload():
+                undo_if_abandoned(self, scope)
+            elif time.monotonic() > deadline:
+                raise _still_uploading(scope)
+            time.sleep(0.02)
+
+    def undo_abandoned_uploads(self, scope: Scope | None = None) -> None:
+        for state in self.states_where(_NAMESPACES.c.uploader.is_not(None), scope):
+            if state.has_abandoned_upload():
+                self.wait_for_upload(Scope(state.name))
+
+    def states_where(self, condition: sa.ColumnElement[bool], scope: Scope | None) -> list[NamespaceState]:
+        statement = (_FIND if scope else _EVERY).where(condition)
+        with self.transaction() as connection:
+            rows = connection.execute(statement, {"name": scope.name} if scope else {})
+            return [NamespaceState(*row) for row in rows]
 
     def awaiting_upgrade(self) -> list[Scope]:
         with self.transaction() as connection:
@@ -177,13 +240,31 @@ class Database:
     def namespace_states(
         self, scope: Scope | None = None, connection: sa.Connection | None = None
     ) -> list[NamespaceState]:
-        """Every namespace, or just the one named."""
-        statement = _FIND if scope else sa.select(*_FIND.selected_columns).order_by(_NAMESPACES.c.name)
+        """Every namespace, or just the one named. One whose first upload hasn't ended isn't there yet."""
+        statement = (_FIND if scope else _EVERY).where(_NAMESPACES.c.revision > 0)
         with nullcontext(connection) if connection else self.transaction() as reader:
             return [
                 NamespaceState(*row)
                 for row in reader.execute(statement, {"name": scope.name} if scope else {})
             ]
+
+
+def _locked(connection: sa.Connection, scope: Scope, create: bool) -> NamespaceState:
+    """Holds the namespace's row lock, so its writers take turns on either database."""
+    while not (row := connection.execute(_LOCK, {"name": scope.name}).first()) and create:
+        _create_namespace(connection, scope)
+    return NamespaceState(*row) if row else NamespaceState(0, scope.name)
+
+
+def _save(connection: sa.Connection, state: NamespaceState) -> None:
+    changes = {key: value for key, value in vars(state).items() if key not in ("id", "name")}
+    connection.execute(_SAVE, {"own_namespace": state.id, **changes})
+
+
+def _still_uploading(scope: Scope) -> StorageError:
+    return StorageError(
+        f"An upload to {scope} is under way. Nothing was changed; try again when it has ended."
+    )
 
 
 def _create_namespace(connection: sa.Connection, scope: Scope) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy as sa
 
@@ -19,6 +19,7 @@ TERM = sa.String().with_variant(sa.String(collation="C"), "postgresql")
 
 _LOCK_WAIT_SECONDS = 120
 _OLDEST_SQLITE = (3, 35)  # For RETURNING and DROP COLUMN. Chroma needs the same.
+_NO_ROOM = ("SQLITE_IOERR_SHMOPEN", "SQLITE_IOERR_SHMSIZE", "SQLITE_FULL")
 _MIGRATION_LOCK = 0x45727374
 _TABLES_WITH_TEXT = ("turns", "versions", "citations", "passages", "rejections", "entities", "entity_names")
 _NAME_IS_TAKEN = ("42P07", "42710")  # By a table or index; by a type.
@@ -145,15 +146,20 @@ class SQLite(Dialect):
         try:
             return self._open("")
         except sqlite3.OperationalError as error:
+            if error.sqlite_errorname in _NO_ROOM:
+                return self._open("", alone=True)
             log = self.file.with_name(self.file.name + "-wal")
             read_only = error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
             if not read_only or (log.exists() and log.stat().st_size):
                 raise
             return self._open("?immutable=1")  # A read-only folder has no room for WAL's shared memory.
 
-    def _open(self, options: str) -> sqlite3.Connection:
+    def _open(self, options: str, *, alone: bool = False) -> sqlite3.Connection:
         connection = open_connection(self.file, options, _LOCK_WAIT_SECONDS)
         try:
+            if alone:  # WAL then needs no file of shared memory, but nobody else can read meanwhile.
+                connection.execute("PRAGMA locking_mode=EXCLUSIVE")
+                connection.is_single_use = True
             if not options:
                 _use_wal(connection)
             for pragma in ("foreign_keys=ON", "synchronous=FULL", "cache_size=-16000", "secure_delete=ON"):
@@ -164,8 +170,12 @@ class SQLite(Dialect):
         return connection
 
     def begin(self, connection: sa.Connection, *, write: bool) -> None:
-        # A deferred transaction that later writes fails at once instead of waiting its turn.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+        connection.begin()
+        driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+        if write:
+            _begin_writing(driver)
+        else:
+            driver.execute("BEGIN")
 
     def lock_schema(self, connection: sa.Connection) -> None:
         """A write transaction already has the file to itself."""
@@ -216,6 +226,25 @@ class SQLite(Dialect):
                         "Run `erstwhile doctor --fix` when it has finished."
                     )
                 time.sleep(0.05)
+
+
+def _begin_writing(connection: sqlite3.Connection) -> None:
+    """SQLite's own wait soon looks only ten times a second, and so misses the gaps in another process's upload."""
+    began = time.monotonic()
+    connection.execute("PRAGMA busy_timeout=0")
+    try:
+        while True:
+            try:
+                # A deferred transaction that later writes fails at once instead of waiting its turn.
+                connection.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - began
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > _LOCK_WAIT_SECONDS:
+                    raise
+                time.sleep(0.0005 if waited < 2 else 0.005)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout={int(1000 * _LOCK_WAIT_SECONDS)}")
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:

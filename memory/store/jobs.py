@@ -86,14 +86,33 @@ def enqueue(tx: Tx, first: StoredTurn, stop: int, debounce: float = 0, max_wait:
         _add(tx, first, stop, queued_at=now(), due_at=due)
 
 
+def enqueue_all(tx: Tx, ranges: Sequence[tuple[StoredTurn, int, float, float]]) -> None:
+    """`enqueue` for each. Those that open a session have no job to join, and go in together."""
+    tx.add_all(
+        JOBS,
+        [
+            _row(first, stop, queued_at=now(), due_at=now() + int(min(waits) * SECOND))
+            for first, stop, *waits in ranges
+            if not first.position
+        ],
+    )
+    for each in ranges:
+        if each[0].position:
+            enqueue(tx, *each)
+
+
 def _add(tx: Tx, first: StoredTurn, stop: int, **state: object) -> None:
+    tx.add(JOBS, **_row(first, stop, **state))
+
+
+def _row(first: StoredTurn, stop: int, **state: object) -> dict[str, object]:
     place = {
         "session_id": first.session_id,
         "start": first.position,
         "stop": stop,
         "said_at": first.ordered_at,
     }
-    tx.add(JOBS, **place, **{"attempts": 0, "outages": 0, "failed_at": 0, "leased_until": 0, **state})
+    return {**place, "attempts": 0, "outages": 0, "failed_at": 0, "leased_until": 0, **state}
 
 
 def set_aside(tx: Tx, turn: StoredTurn, error: str) -> None:

@@ -3,6 +3,9 @@
 import secrets
 from dataclasses import dataclass, field
 
+from erstwhile.core.times import now
+from erstwhile.store.holders import has_died
+
 
 @dataclass
 class NamespaceState:
@@ -24,6 +27,16 @@ class NamespaceState:
     instructions: str | None = None
     daily_tokens: int | None = None
     needs_upgrade: bool = False
+    uploader: str | None = None
+    upload_until: int = 0
+    last_session: int | None = None
+    last_turn: int | None = None
+
+    def has_abandoned_upload(self) -> bool:
+        return self.uploader is not None and (self.upload_until <= now() or has_died(self.uploader))
+
+    def end_upload(self) -> None:
+        self.uploader, self.upload_until, self.last_session, self.last_turn = None, 0, None, None
 
     def start_epoch(self) -> None:
         self.epoch, self.published_count = secrets.token_hex(16), 0

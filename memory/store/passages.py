@@ -1,8 +1,10 @@
 """Passages and the keyword postings that point at them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,6 +14,7 @@ from erstwhile.core.text import digest
 from erstwhile.core.times import FOREVER
 from erstwhile.store.database import Tx, among, batches, columns_of, own
 from erstwhile.store.index_tables import PassageRow, PostingRow, TermRow
+from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.pages import SET_ASIDE, Version
 
 PASSAGES = PassageRow.__table__
@@ -116,13 +119,76 @@ class Passage:
     text: str
 
 
-class Writer:
+class NewRows:
     """Gathers passages, so that those of many turns are stored by a few statements."""
 
+    def __init__(self, namespace: NamespaceState) -> None:
+        self._namespace, self.posting_count = namespace, 0
+        self._passages: dict[int, list[tuple[Any, ...]]] = {}  # By their head.
+        self._owners: dict[int, tuple[int, int]] = {}
+        self._postings: defaultdict[str, list[int]] = defaultdict(list)
+
+    def add(self, owner: Owner, new_passages: Iterable[NewPassage]) -> int:
+        """Returns the number of the owner's first passage."""
+        state, life = self._namespace, owner.lifetime
+        head, link = state.passage_count, -1 if owner.link is None else owner.link
+        rows = []
+        for passage in new_passages:
+            seq = state.passage_count
+            state.passage_count += 1
+            validity = (life.status, life.valid_from, life.valid_to)
+            embedded = None if passage.embed_text == passage.text else passage.embed_text
+            words = (passage.line, passage.heading, passage.text, embedded)
+            times = (life.said_at, life.ended_at, life.expires_at, life.occurred_at)
+            rest = (
+                passage.length,
+                int(passage.flags),
+                *validity,
+                owner.speaker or "",
+                digest(passage.embed_text),
+            )
+            rows.append((seq, int(owner.type), link, *rest, *words, *times))
+            for term, count in passage.terms.items():
+                self._postings[term].append(seq << COUNT_BITS | min(count, 2**COUNT_BITS - 1))
+            self.posting_count += len(passage.terms)
+        if rows:
+            self._passages[head], self._owners[head] = rows, (owner.id, owner.session_id)
+        return head
+
+    def set_owner(self, head: int, owner_id: int, session_id: int) -> None:
+        """For a turn that had no id yet when it was added."""
+        self._owners[head] = (owner_id, session_id)
+
+    def pieces(self) -> Iterator[Callable[[Tx], None]]:
+        """Each writes a few of the rows, which are then forgotten here."""
+        namespace, revision = self._namespace.id, self._namespace.revision
+        held, owners, postings, terms = self._passages, self._owners, self._postings, sorted(self._postings)
+        self._passages, self._owners, self._postings, self.posting_count = {}, {}, defaultdict(list), 0
+        passages = (
+            (namespace, seq, revision, of, owners[head][0], head, link, owners[head][1], *rest)
+            for head, rows in held.items()
+            for seq, of, link, *rest in rows
+        )
+        tables: list[tuple[sa.Table, Iterable[tuple[Any, ...]], int]] = [
+            (PASSAGES, passages, 100),
+            (TERMS, ((namespace, term, revision) for term in terms), 500),
+            (POSTINGS, ((namespace, term, entry) for term in terms for entry in postings[term]), 1000),
+        ]
+        return (
+            partial(_insert, table, batch) for table, rows, most in tables for batch in batches(rows, most)
+        )
+
+
+def _insert(table: sa.Table, rows: list[tuple[Any, ...]], tx: Tx) -> None:
+    tx.dialect.insert_rows(tx.connection, table, rows, skip_known=table is TERMS)
+
+
+class Writer(NewRows):
+    """Stores what it has gathered in the caller's transaction."""
+
     def __init__(self, tx: Tx) -> None:
+        super().__init__(tx.namespace)
         self.tx = tx
-        self._passages: list[tuple[Any, ...]] = []
-        self._postings: list[tuple[int, str, int]] = []
 
     def __enter__(self) -> "Writer":
         return self
@@ -132,46 +198,14 @@ class Writer:
             self.flush()
 
     def add(self, owner: Owner, new_passages: Iterable[NewPassage]) -> int:
-        """Returns the number of the owner's first passage."""
-        state = self.tx.namespace
-        head = state.passage_count
-        for passage in new_passages:
-            seq = state.passage_count
-            state.passage_count += 1
-            link = -1 if owner.link is None else owner.link
-            place = (state.id, seq, state.revision, int(owner.type), owner.id, head, link, owner.session_id)
-            life = owner.lifetime
-            validity = (life.status, life.valid_from, life.valid_to)
-            embedded = None if passage.embed_text == passage.text else passage.embed_text
-            words = (
-                owner.speaker or "",
-                digest(passage.embed_text),
-                passage.line,
-                passage.heading,
-                passage.text,
-                embedded,
-            )
-            times = (life.said_at, life.ended_at, life.expires_at, life.occurred_at)
-            self._passages.append((*place, passage.length, int(passage.flags), *validity, *words, *times))
-            self._postings += [
-                (state.id, term, seq << COUNT_BITS | min(count, 2**COUNT_BITS - 1))
-                for term, count in passage.terms.items()
-            ]
-        if len(self._postings) > 200_000:
+        head = super().add(owner, new_passages)
+        if self.posting_count > 200_000:
             self.flush()
         return head
 
     def flush(self) -> None:
-        tx = self.tx
-        self._postings.sort()
-        terms = [
-            (tx.namespace.id, term, tx.namespace.revision)
-            for term in dict.fromkeys(p[1] for p in self._postings)
-        ]
-        for table, rows in ((PASSAGES, self._passages), (POSTINGS, self._postings), (TERMS, terms)):
-            if rows:
-                tx.dialect.insert_rows(tx.connection, table, rows, skip_known=table is TERMS)
-        self._passages, self._postings = [], []
+        for piece in self.pieces():
+            piece(self.tx)
 
 
 _OWNED = sa.and_(
@@ -181,7 +215,9 @@ _SET_STATUS = sa.update(PASSAGES).where(_OWNED)
 _NAMES = sa.case((PASSAGES.c.flags == int(Flag.NAMES), PASSAGES.c.text))
 _CHANGED = sa.select(
     PASSAGES.c.speaker, _NAMES, PASSAGES.c.seq, *(PASSAGES.c[name] for name in NUMERIC)
-).where(own(PASSAGES), PASSAGES.c.revision > sa.bindparam("after"))
+).where(
+    own(PASSAGES), PASSAGES.c.revision > sa.bindparam("after"), PASSAGES.c.revision <= sa.bindparam("upto")
+)
 _PASSAGES = sa.select(*columns_of(Passage, PASSAGES)).where(own(PASSAGES))
 _SET_LIFETIME = sa.update(PASSAGES).where(own(PASSAGES), PASSAGES.c.seq == sa.bindparam("number"))
 _WITH_LIFETIME = _PASSAGES.add_columns(
@@ -192,9 +228,12 @@ _BY_SEQ = _PASSAGES.where(among(PASSAGES.c.seq))
 _POSTINGS = (
     sa.select(POSTINGS.c.term, sa.func.aggregate_strings(sa.cast(POSTINGS.c.entry, sa.Text), " "))
     .where(own(POSTINGS), among(POSTINGS.c.term, "terms"), POSTINGS.c.entry >= sa.bindparam("least"))
+    .where(POSTINGS.c.entry < sa.bindparam("end"))
     .group_by(POSTINGS.c.term)
 )
-_TERMS_SINCE = sa.select(TERMS.c.term).where(own(TERMS), TERMS.c.since > sa.bindparam("after"))
+_TERMS_SINCE = sa.select(TERMS.c.term).where(
+    own(TERMS), TERMS.c.since > sa.bindparam("after"), TERMS.c.since <= sa.bindparam("upto")
+)
 
 
 def follow_version(tx: Tx, version: Version) -> None:
@@ -224,41 +263,56 @@ def with_outdated_words(tx: Tx) -> set[int]:
 
 def changed_since(tx: Tx, revision: int) -> Iterator[Sequence[Sequence[Any]]]:
     """Batches of rows: the speaker, a note's names, the passage's number, then the NUMERIC columns."""
-    return tx.run(_CHANGED, after=revision).partitions(10_000)
+    return tx.run(_CHANGED, after=revision, upto=tx.namespace.revision).partitions(10_000)
 
 
 def by_seq(tx: Tx, seqs: Iterable[int]) -> dict[int, Passage]:
     return {row[0]: Passage(*row) for batch in batches(seqs) for row in tx.run(_BY_SEQ, ids=batch)}
 
 
+def _counted(tx: Tx) -> sa.ColumnElement[bool]:
+    """Leaves out the passages of an upload that is under way."""
+    return PASSAGES.c.seq < tx.namespace.passage_count if tx.namespace.uploader else sa.true()
+
+
 def all_passages(tx: Tx) -> Iterator[Passage]:
-    return (Passage(*row) for row in tx.run(_PASSAGES.order_by(PASSAGES.c.seq)))
+    return (Passage(*row) for row in tx.run(_PASSAGES.where(_counted(tx)).order_by(PASSAGES.c.seq)))
 
 
 def containing(tx: Tx, fragments: Iterable[str]) -> list[int]:
     """Passages whose text holds any of the fragments, in any ASCII case."""
     tests = (PASSAGES.c.text.icontains(fragment, autoescape=True) for fragment in fragments)
-    return list(tx.run(sa.select(PASSAGES.c.seq).where(own(PASSAGES), sa.or_(*tests))).scalars())
+    return list(
+        tx.run(sa.select(PASSAGES.c.seq).where(own(PASSAGES), _counted(tx), sa.or_(*tests))).scalars()
+    )
 
 
 def postings(tx: Tx, terms: Iterable[str], from_seq: int) -> dict[str, str]:
     """Each term's postings from a passage on, as integers separated by spaces."""
-    least = from_seq << COUNT_BITS
-    return {row[0]: row[1] for batch in batches(terms) for row in tx.run(_POSTINGS, terms=batch, least=least)}
+    least, end = from_seq << COUNT_BITS, tx.namespace.passage_count << COUNT_BITS
+    return {
+        row[0]: row[1]
+        for batch in batches(terms)
+        for row in tx.run(_POSTINGS, terms=batch, least=least, end=end)
+    }
 
 
 def terms_since(tx: Tx, revision: int) -> list[str]:
-    return list(tx.run(_TERMS_SINCE, after=revision).scalars())
+    return list(tx.run(_TERMS_SINCE, after=revision, upto=tx.namespace.revision).scalars())
 
 
 def posting_counts(tx: Tx) -> dict[int, int]:
     seq = (POSTINGS.c.entry // sa.literal_column(str(2**COUNT_BITS), sa.Integer)).label("seq")
     return {
-        row[0]: row[1] for row in tx.run(sa.select(seq, sa.func.count()).where(own(POSTINGS)).group_by(seq))
+        row[0]: row[1]
+        for row in tx.run(sa.select(seq, sa.func.count()).where(own(POSTINGS)).group_by(seq))
+        if not tx.namespace.uploader or row[0] < tx.namespace.passage_count
     }
 
 
 def vocabulary_is_whole(tx: Tx) -> bool:
+    if tx.namespace.uploader:  # It writes its terms ahead of their postings.
+        return True
     in_postings = tx.run(
         sa.select(sa.func.count(POSTINGS.c.term.distinct())).where(own(POSTINGS))
     ).scalar_one()

@@ -28,6 +28,7 @@ _carried_across: set[Path] = set()
 class Connection(sqlite3.Connection):
     file: Path
     is_closed = False
+    is_single_use = False
     # Not a WeakSet, whose callback would swallow a Ctrl-C that struck in it.
     _cursors: tuple[weakref.ref[sqlite3.Cursor], ...] = ()
 
@@ -56,6 +57,11 @@ class Pool(sa.QueuePool):
         with _gate:
             pass  # Waits while a fork is being prepared.
         return super().connect()
+
+    def _do_return_conn(self, record: sa.pool.ConnectionPoolEntry) -> None:
+        if getattr(record.dbapi_connection, "is_single_use", False):
+            record.close()
+        super()._do_return_conn(record)
 
 
 def open_connection(file: Path, options: str, timeout: float) -> Connection:

@@ -27,6 +27,11 @@ class NamespaceRow(Row, table=True):
     instructions: str | None = None
     daily_tokens: int | None = big(None)
     needs_upgrade: bool = False  # Set by a migration that leaves derived data to be made again.
+    # Set while an upload is under way. Sessions and turns after these ids are its own, and are not read yet.
+    uploader: str | None = None
+    upload_until: int = big()
+    last_session: int | None = big(None)
+    last_turn: int | None = big(None)
 
 
 class SpendingRow(Row, table=True):
@@ -85,7 +90,7 @@ class JobRow(Row, table=True):
     """Turns `start` up to `stop` of a session await extraction. A finished job is deleted."""
 
     __tablename__ = "jobs"
-    __table_args__ = (sa.Index("ix_jobs_order", "said_at", "id"),)
+    __table_args__ = (sa.Index("ix_jobs_turn", "namespace_id", "said_at", "id"),)
 
     id: int = key()
     namespace_id: int = owned_by("namespaces")

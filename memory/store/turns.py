@@ -11,7 +11,7 @@ from erstwhile.core.errors import NotFoundError
 from erstwhile.core.models.conversations import Session, Turn
 from erstwhile.core.scope import check_name
 from erstwhile.core.times import from_micros
-from erstwhile.store.database import Tx, among, batches, columns_of, own
+from erstwhile.store.database import Tx, among, batches, columns_of, is_shown, own
 from erstwhile.store.tables import SessionRow, TurnRow
 
 SESSIONS = SessionRow.__table__
@@ -67,15 +67,25 @@ class StoredTurn:
         )
 
 
-_SESSIONS = sa.select(*columns_of(StoredSession, SESSIONS)).where(own(SESSIONS))
+_SESSIONS = sa.select(*columns_of(StoredSession, SESSIONS)).where(own(SESSIONS), is_shown(SESSIONS))
 _SESSION_NAMED = _SESSIONS.where(SESSIONS.c.name == sa.bindparam("name"))
 _SAVE_SESSION = sa.update(SESSIONS).where(own(SESSIONS), SESSIONS.c.id == sa.bindparam("session"))
-_TURNS = sa.select(*columns_of(StoredTurn, TURNS), SESSIONS.c.name).join(SESSIONS).where(own(SESSIONS))
+_TURNS = (
+    sa.select(*columns_of(StoredTurn, TURNS), SESSIONS.c.name)
+    .join(SESSIONS)
+    .where(own(SESSIONS), is_shown(TURNS))
+)
 _IN_SESSION = _TURNS.where(TURNS.c.session_id == sa.bindparam("session"))
 _TURN_NAMED = _IN_SESSION.where(TURNS.c.name == sa.bindparam("name"))
 _TURN_RANGE = _IN_SESSION.where(
     TURNS.c.position >= sa.bindparam("start"), TURNS.c.position < sa.bindparam("stop")
 ).order_by(TURNS.c.position)
+_TURNS_NAMED = _IN_SESSION.where(among(TURNS.c.name))
+_ADDED = (
+    sa.select(TURNS.c.id)
+    .where(TURNS.c.session_id == sa.bindparam("session"), TURNS.c.position >= sa.bindparam("start"))
+    .order_by(TURNS.c.position)
+)
 _TURNS_BY_ID = _TURNS.where(among(TURNS.c.id))
 
 
@@ -106,6 +116,11 @@ def add_session(tx: Tx, name: str) -> StoredSession:
     return StoredSession(tx.add(SESSIONS, name=name, turn_count=0), name)
 
 
+def add_whole_session(tx: Tx, session: StoredSession) -> None:
+    """Stores the session and gives it its id."""
+    session.id = tx.add(SESSIONS, **{key: value for key, value in vars(session).items() if key != "id"})
+
+
 def save_session(tx: Tx, session: StoredSession) -> None:
     changes = {key: value for key, value in vars(session).items() if key not in ("id", "name")}
     tx.run(_SAVE_SESSION, session=session.id, **changes)
@@ -113,7 +128,24 @@ def save_session(tx: Tx, session: StoredSession) -> None:
 
 def add_turn(tx: Tx, turn: StoredTurn) -> None:
     """Stores the turn and gives it its id."""
-    turn.id = tx.add(TURNS, **{k: v for k, v in vars(turn).items() if k not in ("id", "session_name")})
+    turn.id = tx.add(TURNS, **_row(turn))
+
+
+def add_turns(tx: Tx, session_id: int, added: Sequence[StoredTurn]) -> None:
+    """Stores the last turns of a session, and gives them their ids."""
+    for turn in added:
+        turn.session_id = session_id
+    if len(added) == 1:
+        add_turn(tx, added[0])
+        return
+    tx.add_all(TURNS, [_row(turn) for turn in added])
+    ids = tx.run(_ADDED, session=session_id, start=added[0].position).scalars()
+    for turn, turn_id in zip(added, ids, strict=True):
+        turn.id = turn_id
+
+
+def _row(turn: StoredTurn) -> dict[str, Any]:
+    return {key: value for key, value in vars(turn).items() if key not in ("id", "session_name")}
 
 
 def update_turn(tx: Tx, turn_id: int, **changes: Any) -> None:
@@ -123,6 +155,11 @@ def update_turn(tx: Tx, turn_id: int, **changes: Any) -> None:
 def find_turn(tx: Tx, session_id: int, name: str) -> StoredTurn | None:
     row = tx.run(_TURN_NAMED, session=session_id, name=name).first()
     return StoredTurn(*row) if row else None
+
+
+def named(tx: Tx, session_id: int, names: Iterable[str]) -> dict[str, StoredTurn]:
+    rows = (row for batch in batches(names) for row in tx.run(_TURNS_NAMED, session=session_id, ids=batch))
+    return {turn.name: turn for turn in (StoredTurn(*row) for row in rows)}
 
 
 def turn_range(tx: Tx, session_id: int, start: int = 0, stop: int = 2**31 - 1) -> list[StoredTurn]:
@@ -146,7 +183,7 @@ def recent_turns(tx: Tx, limit: int) -> list[StoredTurn]:
 def fingerprints(tx: Tx, session_id: int) -> dict[str, str]:
     """Each turn's fingerprint by its name, in the session's order."""
     statement = sa.select(TURNS.c.name, TURNS.c.fingerprint).where(
-        own(TURNS), TURNS.c.session_id == session_id
+        TURNS.c.namespace_id + 0 == tx.namespace.id, TURNS.c.session_id == session_id, is_shown(TURNS)
     )
     return {row[0]: row[1] for row in tx.run(statement.order_by(TURNS.c.position))}
 
@@ -156,7 +193,7 @@ def list_sessions(tx: Tx, limit: int | None, offset: int) -> list[Session]:
     statement = (
         sa.select(SESSIONS.c.name, sa.func.count(), started, sa.func.max(TURNS.c.said_at))
         .join(TURNS)
-        .where(own(SESSIONS))
+        .where(own(SESSIONS), is_shown(TURNS))
         .group_by(SESSIONS.c.id)
         .order_by(started, SESSIONS.c.id)
     )
@@ -184,5 +221,7 @@ def has_spoken(tx: Tx, speaker: str) -> bool:
 
 def dated_in_the_future(tx: Tx) -> list[int]:
     return list(
-        tx.run(sa.select(TURNS.c.id).where(own(TURNS), TURNS.c.said_at > TURNS.c.ordered_at)).scalars()
+        tx.run(
+            sa.select(TURNS.c.id).where(own(TURNS), is_shown(TURNS), TURNS.c.said_at > TURNS.c.ordered_at)
+        ).scalars()
     )

@@ -12,7 +12,7 @@ VECTORS = VectorRow.__table__
 
 _OUTBOX = (
     sa.select(PASSAGES.c.seq, PASSAGES.c.digest, sa.func.coalesce(PASSAGES.c.embed_text, PASSAGES.c.text))
-    .where(own(PASSAGES), PASSAGES.c.seq >= sa.bindparam("start"))
+    .where(own(PASSAGES), PASSAGES.c.seq >= sa.bindparam("start"), PASSAGES.c.seq < sa.bindparam("stop"))
     .order_by(PASSAGES.c.seq)
     .limit(sa.bindparam("most"))
 )
@@ -29,7 +29,9 @@ def outbox(tx: Tx, most: int) -> list[tuple[int, str, str]]:
     """The number, digest and text of the next passages to embed."""
     return [
         (seq, digest, text)
-        for seq, digest, text in tx.run(_OUTBOX, start=tx.namespace.embedded_count, most=most)
+        for seq, digest, text in tx.run(
+            _OUTBOX, start=tx.namespace.embedded_count, stop=tx.namespace.passage_count, most=most
+        )
     ]
 
 

@@ -65,6 +65,7 @@ def _import_lines(
             f"It holds several namespaces, and {into.name!r} is not one. They are never merged."
         )
     loader = None
+    database.undo_abandoned_uploads()
     with database.transaction(write=True) as connection, ExitStack() as namespace:
         for line in lines:
             if isinstance(line, archive.NamespaceLine | archive.End):

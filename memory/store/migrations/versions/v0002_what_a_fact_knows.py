@@ -47,6 +47,9 @@ def _add_columns() -> None:
             _optional("instructions", _TEXT),
             _optional("daily_tokens", _BIG),
             _required("needs_upgrade", sa.Boolean(), sa.true()),
+            _optional("uploader", _TEXT),
+            _required("upload_until", _BIG, "0"),
+            *(_optional(name, _BIG) for name in ("last_session", "last_turn")),
         ],
         "turns": [_required("ordered_at", _BIG, "0")],
         "jobs": [_required("outages", _INT, "0")],
@@ -117,6 +120,7 @@ def _create_tables() -> None:
 
 
 def _create_indexes() -> None:
+    op.drop_index("ix_jobs_order", "jobs")
     for table, name, *columns in (
         ("versions", "kind", "namespace_id", "kind", "importance", "said_at"),
         ("versions", "state", "namespace_id", "state", "due"),
@@ -124,6 +128,7 @@ def _create_indexes() -> None:
         ("versions", "ended", "namespace_id", "ended_at"),
         ("versions", "starting", "namespace_id", "valid_from"),
         ("versions", "occurred", "namespace_id", "occurred_at"),
+        ("jobs", "turn", "namespace_id", "said_at", "id"),
         ("turns", "speaker", "namespace_id", "speaker"),
         ("outdated_terms", "version_id", "version_id"),
         ("entities", "merged_into", "merged_into"),
