@@ -168,3 +168,18 @@ def test_a_conflict_survives_a_correction_and_its_rejected_side_was_never_true(g
 def test_validity_that_ends_before_it_starts_is_refused(local):
     with pytest.raises(InvalidInputError, match="valid_to must be later"):
         local.remember("A seat costs $40", valid_from="2026-03-02", valid_to="2026-03-01")
+
+
+@pytest.mark.parametrize(
+    ("rewritten", "is_kept"),
+    [
+        ("The team's database is Postgres", True),
+        ("The team's database is Oracle", False),
+        ("The team's database is not Postgres", False),
+    ],
+)
+def test_a_verdict_may_complete_a_fact_but_not_change_it(guided, told, rewritten, is_kept):
+    say(guided, told.finds("The team's database is MySQL", topic="database"), day(-2))
+    told.judges("It is Postgres", "supersedes", "MySQL", text=rewritten)
+    say(guided, told.finds("It is Postgres", topic="database"))
+    assert current_facts(guided) == [rewritten if is_kept else "It is Postgres"]

@@ -1,17 +1,23 @@
 """Turns a checked fact into a claim: its subjects become entities, and its dates become times."""
 
+from dataclasses import replace
 from datetime import date
 
 from erstwhile.core.times import DAY, micros_of
 from erstwhile.entities import linking, names
 from erstwhile.entities.names import PEOPLE, Mention
-from erstwhile.extraction.quotes import Grounded
+from erstwhile.extraction import relations
+from erstwhile.extraction.quotes import Grounded, tidy
+from erstwhile.extraction.relations import REPLACING
+from erstwhile.extractors.protocol import Verdict
 from erstwhile.history.claims import Claim, marks
 from erstwhile.history.importance import ORDINARY, importance_of
+from erstwhile.store import entities, pages
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import Version
 from erstwhile.store.turns import StoredTurn
 
+_REASON_CHARS = 300
 _YEARS = range(1000, 9000)
 
 
@@ -35,6 +41,41 @@ def claim_of(tx: Tx, fact: Grounded, extractor: str) -> Claim:
         owner = None if known else linking.link(tx, Mention.of(proposed.owner, PEOPLE))
         version.owner_id = owner.id if owner else next(iter(known), None)
     return Claim(version, fact.cites(), list(dict.fromkeys([*subjects, *filter(None, [version.owner_id])])))
+
+
+def completed(tx: Tx, fact: Grounded, claim: Claim, verdict: Verdict, target: Version | None) -> Claim:
+    """With what the fact that it changes supplies: missing words, subjects, and a task's owner and date."""
+    claim = claim.but(reason=tidy(verdict.reason, masks=tx.masks, most=_REASON_CHARS) or None)
+    version, is_refinement = claim.version, verdict.relation == "refines"
+    if target and (
+        is_refinement
+        or verdict.relation in REPLACING
+        or relations.allowed(verdict.relation, version, target) == "supersedes"
+    ):
+        rewritten = tidy(verdict.text, masks=tx.masks)
+        chain = [each.content for each in pages.history(tx, target.slug)]
+        if rewritten and relations.is_fair_rewording(rewritten, version.content, chain):
+            version.content, version.details = rewritten, version.details | marks(completed=True)
+        is_of_its_kind = target.state is None or (fact.proposed.lifted and fact.proposed.due)
+        if (
+            version.kind == "fact"
+            and version.basis != "reported"
+            and (fact.proposed.lifted or is_refinement)
+            and is_of_its_kind
+        ):
+            version.kind = target.kind
+        if version.kind == "action_item":
+            version.state, version.owner_id = version.state or "open", version.owner_id or target.owner_id
+            version.due = (
+                version.due
+                or _midnight(fact.proposed.due)
+                or (target.due if target.state == "open" else None)
+            )
+        if not claim.subjects or is_refinement or version.state:
+            inherited = entities.subjects_of(tx, [target.id])[target.id]
+            kept = [each for each in inherited if each != target.owner_id or each == version.owner_id]
+            claim = replace(claim, subjects=[*claim.subjects, *kept])
+    return claim.fingerprinted(fact.turn.speaker if fact.proposed.about_speaker else None)
 
 
 def dated(fact: Grounded) -> Version:

@@ -1,5 +1,6 @@
 """Holds an extractor's verdict to the rules. Wherever they disagree, both facts are kept. Nothing here is stored."""
 
+import re
 from collections.abc import Sequence
 
 from erstwhile.core.times import DAY
@@ -8,11 +9,14 @@ from erstwhile.extraction.quotes import support
 from erstwhile.extractors.protocol import Relation
 from erstwhile.history.claims import fact_digest
 from erstwhile.language.numbers import stated_numbers
+from erstwhile.language.terms import terms
 from erstwhile.store.pages import Version
 
 REPLACING = ("supersedes", "corrects")
 _RESEMBLANCE = 0.5
 _CONTAINED = 0.6
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-ZА-ЯÀ-Þ]\w+")
+_NOT = re.compile(r"\b(?:not|no|never|не|нет)\b|n['’]t\b", re.IGNORECASE)
 
 
 def allowed(relation: Relation, claim: Version, target: Version) -> Relation:
@@ -89,14 +93,29 @@ def is_same(claim: Version, held: Version) -> bool:
 
 
 def is_fair_rewording(rewritten: str, original: str, chain: Sequence[str]) -> bool:
-    """It may borrow from its target, but may neither invent a number, lose one, nor merely repeat the target."""
+    """It may borrow from its target, but may neither invent nor lose a value, nor merely repeat the target."""
     numbers = stated_numbers(rewritten)
     keeps_numbers = stated_numbers(original) <= numbers <= stated_numbers(" ".join([original, *chain]))
     is_copy = fact_digest(rewritten) == fact_digest(chain[-1])
-    return keeps_numbers and not is_copy and support(rewritten, original, *chain) >= _RESEMBLANCE
+    keeps_names = _names(original) <= _words(rewritten) and _names(rewritten) <= _words(original, *chain)
+    keeps_negation = bool(_NOT.search(rewritten)) >= bool(_NOT.search(original)) and (
+        not _NOT.search(rewritten) or any(map(_NOT.search, (original, *chain)))
+    )
+    is_alike = support(rewritten, original, *chain) >= _RESEMBLANCE
+    return keeps_numbers and keeps_names and keeps_negation and is_alike and not is_copy
 
 
 def is_fair_remainder(rest: str, target: Version, claim: Version) -> bool:
     is_whole = fact_digest(rest) in (fact_digest(target.content), fact_digest(claim.content))
-    is_within = stated_numbers(rest) <= stated_numbers(target.content)
+    is_within = stated_numbers(rest) <= stated_numbers(target.content) and _names(rest) <= _words(
+        target.content
+    )
     return is_within and not is_whole and support(rest, target.content) >= _CONTAINED
+
+
+def _words(*texts: str) -> set[str]:
+    return {term for text in texts for term in terms(text)}
+
+
+def _names(text: str) -> set[str]:
+    return _words(*_CAPITALISED.findall(text))

@@ -18,7 +18,7 @@ class ToldExtractor:
         self.facts.append(([*also, quote], text or quote, kind, topic or text or quote, fields))
         return quote
 
-    def judges(self, text, relation="new", target=None, *, done=None, dropped=None, **fields):
+    def judges(self, text, /, relation="new", target=None, *, done=None, dropped=None, **fields):
         """Each of `target`, `done` and `dropped` is part of a candidate's text."""
         self.verdicts[text] = (relation, target, done, dropped, fields)
 

@@ -27,6 +27,7 @@ _UNREAD_TIME = re.compile(
     re.IGNORECASE,
 )
 _FROM_THE_DAY = re.compile(r"\b(?:before|after|as of|prior to|preceding|following) $", re.IGNORECASE)
+_ROUGH_YEAR = re.compile(r"(?:(?<=about )|(?<=around )|(?<=roughly ))\d{4}\b")
 _FOREIGN_DATE = re.compile(
     r"\b\d\d?\.? (?:de )?([^\W\d]{3,10}) (?:de )?\d{4}\b|(?:\d{4}年)?(\d\d?月)\d\d?[日号]"
 )
@@ -47,8 +48,12 @@ def without_dates(text: str, claim: Claim) -> str:
     for mention in _mentions(text, claim.quotes[-1].said_on):
         if not mention.relative or text[mention.start : mention.stop].endswith(("st", "nd", "rd", "th")):
             text = text[: mention.start] + " " * (mention.stop - mention.start) + text[mention.stop :]
-    if claim.in_english:
-        return text
+    if claim.in_english:  # "About 2018" may be worked out from "five years ago".
+        counted = [
+            span for quote in claim.quotes for span in _spans(quote.clause, quote.said_on) if span.relative
+        ]
+        years = {str(year) for span in counted for year in (span.first.year, span.last.year)}
+        return _ROUGH_YEAR.sub(lambda found: " " * 4 if found[0] in years else found[0], text)
     return _FOREIGN_DATE.sub(
         lambda found: found[0] if (found[1] or found[2]) in claim.sentences else " " * len(found[0]), text
     )
