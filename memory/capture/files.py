@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from erstwhile.capture import bookmarks
 from erstwhile.capture.findings import Findings, undated_warning
 from erstwhile.capture.recording import recording, size_of
 from erstwhile.capture.turns import find_new
@@ -66,6 +67,8 @@ class Intake:
             ) as document:
                 if containers.is_archive(document):
                     self._take_all(containers.in_archive(document), document.name)
+                elif self._can_bookmark(document):
+                    self._take_from_bookmark(document)
                 else:
                     self._take(document)
         if self._undated:
@@ -101,6 +104,25 @@ class Intake:
                 findings = self._take_transcript(document, name, among_others)
         self.report.files += name is not None
         self._report_on(document, findings)
+
+    def _can_bookmark(self, log: Document) -> bool:
+        is_long_log = self.options.format == "claude-code" and log.size >= bookmarks.LEAST_BYTES
+        return is_long_log and bool(log.origin) and not self.session_id and not self.dry_run
+
+    def _take_from_bookmark(self, log: Document) -> None:
+        with self.database.reading(self.scope) as tx:
+            bookmark = bookmarks.find(tx, log)
+        if bookmark.offset:
+            self.options = replace(self.options, encoding="utf-8")
+        self._take(rest := bookmarks.rest_of(log, bookmark))
+        if bookmark.offset:  # The report is of the whole log.
+            self.report.files, self.report.known_turns = 1, bookmark.turns
+            self.report.sessions = len({*bookmark.sessions, *self._sessions})
+            self.report.warnings = self.report.warnings if self._sessions else []
+        if self.report.sessions and rest.encoding == "utf-8":
+            moved = bookmarks.advanced(log, bookmark)
+            with self.database.writing(self.scope, create=False) as tx:
+                bookmarks.save(tx, log, moved, self._sessions)
 
     def _report_on(self, document: Document, findings: Findings | None) -> None:
         warnings = dict.fromkeys([*document.warnings, *(findings.warnings() if findings else ())])

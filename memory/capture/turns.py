@@ -17,9 +17,13 @@ def find_new(tx: Tx, conversation: Conversation) -> tuple[StoredSession, list[Me
     """The conversation's session, with id 0 if it isn't stored yet, and the messages that it lacks."""
     prints = [fingerprint_of(message) for message in conversation.messages]
     session = _session_for(tx, conversation, prints)
-    stored = turns.fingerprints(tx, session.id) if session.id else {}
     ids = [message.id for message in conversation.messages]
-    if all(ids) and len(set(ids)) == len(ids):
+    has_ids = all(ids) and len(set(ids)) == len(ids)
+    if has_ids and 30 * len(ids) < session.turn_count:  # The tail of a long log.
+        stored = _fingerprints_among(tx, session, conversation.messages, prints)
+    else:
+        stored = turns.fingerprints(tx, session.id) if session.id else {}
+    if has_ids:
         named = (
             _named_apart(message, p, stored) for message, p in zip(conversation.messages, prints, strict=True)
         )
@@ -54,6 +58,19 @@ def _named_apart(message: Message, fingerprint: str, stored: dict[str, str]) -> 
     words = fingerprint.partition(":")[0]
     is_same = stored.get(message.id or "", words).startswith(words)
     return message if is_same else replace(message, id=f"{message.id}-{words[:6]}")
+
+
+def _fingerprints_among(
+    tx: Tx, session: StoredSession, messages: list[Message], prints: list[str]
+) -> dict[str, str]:
+    """Those of the stored turns that have a name by which one of the messages may go."""
+    names = {
+        name
+        for message, print_ in zip(messages, prints, strict=True)
+        for name in (message.id, message.earlier_id, f"{message.id}-{print_[:6]}")
+        if name
+    }
+    return {name: turn.fingerprint for name in names if (turn := turns.find_turn(tx, session.id, name))}
 
 
 def _goes_on_from_last_turn(
