@@ -2,8 +2,6 @@
 
 import asyncio
 import inspect
-import json
-from pathlib import Path
 
 import litellm
 import pytest
@@ -16,7 +14,7 @@ from erstwhile import AsyncMemory, Memory
 from erstwhile.integrations.langchain import ErstwhileChatMessageHistory, ErstwhileRetriever
 from erstwhile.integrations.litellm import ErstwhileLogger
 from erstwhile.integrations.openai_agents import ErstwhileSession
-from tests.support.processes import erstwhile, eventually
+from tests.support.processes import eventually
 from tests.support.stores import assistant, say, user
 
 
@@ -114,29 +112,6 @@ def test_a_failure_in_capture_is_logged_and_never_breaks_the_host(local, model, 
     ErstwhileChatMessageHistory(local, "call", namespace=" ").add_user_message("We use Rust.")
     assert "capturing agent items" in caplog.text and "capturing LangChain" in caplog.text
     assert "Rust" not in caplog.text
-    for payload in ("not json", '{"hook_event_name": "Stop", "transcript_path": "missing"}'):
-        assert "failed" in erstwhile("hook", input=payload).stderr
-
-
-def test_the_claude_code_hook_captures_on_stop_and_recalls_on_start(tmp_path):
-    settings = json.loads((Path(__file__).parents[1] / "examples" / "claude_code_settings.json").read_text())
-    line = {
-        "type": "user",
-        "uuid": "1",
-        "parentUuid": None,
-        "sessionId": "s",
-        "message": user("We decided to use Rust."),
-    }
-    (tmp_path / "s.jsonl").write_text(json.dumps(line) + "\n")
-
-    def fire(name):
-        event = {"hook_event_name": name, "transcript_path": str(tmp_path / "s.jsonl")}
-        return erstwhile(
-            *settings["hooks"][name][0]["hooks"][0]["command"].split()[1:], input=json.dumps(event)
-        ).stdout
-
-    assert [fire("SessionStart"), fire("Stop")] == ["", ""]
-    assert "We decided to use Rust." in fire("SessionStart")
 
 
 def test_async_memory_has_every_method():

@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 from erstwhile import __version__
-from erstwhile.cli import capturing, demo, editing, entities, extraction, overviews, reading, serving, upkeep
+from erstwhile.cli import (
+    agents,
+    capturing,
+    demo,
+    editing,
+    entities,
+    extraction,
+    overviews,
+    reading,
+    serving,
+    upkeep,
+)
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -27,5 +38,5 @@ def erstwhile(
     """Conversation memory for agents: cited, versioned, namespaced facts. Start with `erstwhile demo`."""
 
 
-for module in (demo, capturing, reading, overviews, entities, editing, extraction, upkeep, serving):
+for module in (demo, capturing, reading, overviews, entities, editing, extraction, upkeep, serving, agents):
     app.add_typer(module.commands)

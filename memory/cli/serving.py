@@ -1,7 +1,6 @@
-"""Commands that keep running, the keys that guard them, and Claude Code's hook."""
+"""Commands that keep running, and the keys that guard them."""
 
 import signal
-import sys
 import threading
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 from typer import Option
 
 from erstwhile.cli import output
-from erstwhile.cli.options import AnyNamespace, Home, Json, Model, Namespace, open_memory
+from erstwhile.cli.options import AnyNamespace, Home, Json, Model, open_memory
 
 commands = typer.Typer()
 key_commands = typer.Typer(
@@ -60,15 +59,6 @@ def worker(namespace: AnyNamespace = None, model: Model = None, home: Home = Non
     with open_memory(home, model=model) as memory:
         output.note("Working through the queue. Ctrl-C stops.")
         memory.work(stop, namespace=namespace)
-
-
-@commands.command()
-def hook(namespace: Namespace = None, home: Home = None) -> None:
-    """Claude Code's hook: recalls when a session starts, and captures when it stops."""
-    from erstwhile.integrations.claude_code import handle_hook
-
-    if recalled := handle_hook(sys.stdin.buffer.read(), home=home, namespace=namespace):
-        print(recalled)
 
 
 @key_commands.command("create")

@@ -19,9 +19,14 @@ def never_raising(doing: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        # Other libraries' messages may quote the conversation.
-        cause = error if isinstance(error, ErstwhileError) else type(error).__name__
-        logging.getLogger("erstwhile").warning("Erstwhile failed while %s: %s", doing, cause)
+        logging.getLogger("erstwhile").warning("Erstwhile failed while %s: %s", doing, cause_of(error))
+
+
+def cause_of(error: Exception) -> str:
+    """Other libraries' messages may quote the conversation."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}."
+    return str(error) if isinstance(error, ErstwhileError) else f"Unexpected {type(error).__name__}."
 
 
 def stored_turns(memory: Memory, session_id: str, namespace: str | None) -> list[Turn]:
