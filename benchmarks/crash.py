@@ -45,13 +45,13 @@ def write_forever(home: Path, name: str, receipts: Path) -> None:
 
 def is_writing_chroma(home: Path) -> bool:
     with suppress(OSError):
-        return (home / "chroma" / "generation").read_text().startswith("dirty")
+        return any(state.read_text().startswith("dirty") for state in home.glob("chroma/*/generation"))
     return False
 
 
 def is_flushing(home: Path) -> bool:
     with suppress(OSError):
-        files = [file.stat() for file in home.glob("chroma/*/data_level0.bin")]
+        files = [file.stat() for file in home.glob("chroma/*/*/data_level0.bin")]
         growing = any(f.st_size > _EMPTY_INDEX_BYTES and time.time() - f.st_mtime < 0.02 for f in files)
         return growing and is_writing_chroma(home)
     return False

@@ -57,7 +57,7 @@ def test_an_erasure_cut_short_is_finished_on_the_next_open(model, home):
         fill(memory, model)
     die_before_wiping = (
         "import os; from erstwhile import Memory; from erstwhile.store.dialect import SQLite;"
-        "SQLite.scrub = lambda self: os._exit(9); Memory().erase(namespace='acme')"
+        "SQLite.scrub = lambda *_: os._exit(9); Memory().erase(namespace='acme')"
     )
     python(die_before_wiping, status=9)
     assert files_holding(home, SECRET)

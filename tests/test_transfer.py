@@ -74,7 +74,7 @@ def test_an_export_is_one_snapshot_while_others_write(memory, open_memory, model
     ("damage", "cause"),
     [
         (lambda text: text.rsplit("\n", 2)[0] + "\n", "cut short"),
-        (lambda text: text.replace('"version":1', '"version":99', 1), "newer Erstwhile"),
+        (lambda text: text.replace('"version":2', '"version":99', 1), "newer Erstwhile"),
         (lambda text: text.replace('"quote":"We use MySQL"', '"quote":"Forged"'), "not in the turn"),
         (lambda text: text.replace('"slug":"people/ann"', '"slug":"../../ann"'), "not a relative path"),
     ],

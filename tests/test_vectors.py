@@ -10,7 +10,7 @@ from erstwhile import Memory
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index import chroma, embedders, vector_index
 from erstwhile.index.chroma import Chroma
-from erstwhile.index.chroma_folder import chroma_folder
+from erstwhile.index.chroma_embedded import EmbeddedChroma
 from erstwhile.index.cpus import cpu_limit
 from tests.support.processes import erstwhile, erstwhile_json, python
 from tests.support.stores import files_holding, summaries
@@ -92,7 +92,7 @@ def test_many_queries_are_sent_within_chroma_clouds_quota(home, monkeypatch):
 
     monkeypatch.setattr(Collection, "query", counted)
     home.mkdir()
-    with closing(chroma_folder(home / "chroma")) as folder:
+    with closing(EmbeddedChroma(home / "chroma")) as folder:
         folder.append("epoch", range(45), np.eye(45, dtype=np.float32))
         assert folder.nearest("epoch", np.eye(45, dtype=np.float32), 1) == [[n] for n in range(45)]
     assert max(sizes) == 20
@@ -144,13 +144,15 @@ def scramble(folder):
         shutil.rmtree,
         scramble,
         lambda folder: (folder / "chroma.sqlite3").write_bytes(b"junk" * 999),
+        lambda folder: (folder / "chroma.sqlite3").unlink(),
         lambda folder: (folder / "generation").write_text("dirty".ljust(32)),
     ],
 )
 def test_a_lost_or_corrupt_chroma_folder_is_rebuilt(home, damage):
     with Memory() as memory:
         fill(memory)
-    damage(home / "chroma")
+    [folder] = (home / "chroma").iterdir()
+    damage(folder)
     with Memory() as memory:
         assert memory.query("dog vet")[0].summary == PUPPY
         assert memory.doctor() == []
@@ -171,7 +173,7 @@ def test_a_long_lived_process_sees_and_keeps_anothers_vectors(local):
 def test_chroma_holds_no_text_and_no_names(local, home):
     local.remember("The walrus sleeps.", namespace="pangolin")
     local.process()
-    assert (home / "chroma" / "chroma.sqlite3").exists()
+    assert list(home.glob("chroma/*/chroma.sqlite3"))
     assert files_holding(home / "chroma", "walrus") == files_holding(home / "chroma", "pangolin") == []
 
 

@@ -85,9 +85,9 @@ class Base(ABC):
         with self._services.database.transaction() as connection:
             unfinished = erasure.pending_scrubs(connection)
         if unfinished:
-            from erstwhile.upkeep.erase import finish_erasures
+            from erstwhile.upkeep.wiping import finish_erasures
 
-            finish_erasures(self._services)
+            finish_erasures(self._services, wait_seconds=0)
 
 
 def one_or_all(namespace: str | None) -> Scope | None:

@@ -3,6 +3,7 @@
 import threading
 from types import EllipsisType
 
+from erstwhile.core.errors import StorageError
 from erstwhile.core.models.processing import NamespaceSettings, OnProgress, ProcessReport, RejectedFact
 from erstwhile.core.scope import Scope
 from erstwhile.core.times import now
@@ -40,8 +41,12 @@ class Processing(Base):
         scope = one_or_all(namespace)
 
         def step() -> list[str]:
-            self._finish_erasures()
-            return self._run(Wanted(now(), scope, only_due=True, with_set_aside=False), None, stop).errors
+            errors = self._run(Wanted(now(), scope, only_due=True, with_set_aside=False), None, stop).errors
+            try:
+                self._finish_erasures()
+            except StorageError as error:
+                return [*errors, f"An erasure is still to be wiped. {error}"]
+            return errors
 
         repeat(step, stop)
 

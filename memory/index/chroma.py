@@ -46,7 +46,7 @@ class Chroma:
         return self._use(epoch, search, absent=[[] for _ in queries])
 
     def append(self, epoch: str, numbers: Sequence[int], vectors: Floats) -> None:
-        with self.held(), self._changing(), self._translated():
+        with self.held(epoch), self._translated(), self._changing():
             collection = self._collection(epoch, create=True)
             assert collection is not None
             collection.upsert(ids=[str(number) for number in numbers], embeddings=vectors)
@@ -67,18 +67,13 @@ class Chroma:
 
         self._use(epoch, delete, absent=None)
 
-    def purge(self, epochs: Sequence[str]) -> None:
-        """Removes these collections as thoroughly as this kind of Chroma allows."""
-        for epoch in epochs:
-            self.drop(epoch)
-
     def close(self) -> None:
         client: Any = self._client
         self._client, self._collections = None, {}
         if client is not None:
             client.close()
 
-    def held(self) -> AbstractContextManager[None, None]:
+    def held(self, epoch: str) -> AbstractContextManager[None, None]:
         """Keeps other writers out, where they could do harm."""
         return nullcontext()
 
@@ -122,10 +117,10 @@ class Chroma:
                 return absent if collection is None else operation(collection)
 
         try:
-            with self.held():
+            with self.held(epoch):
                 return attempt()
         except StorageError:
-            with self.held():
+            with self.held(epoch):
                 return attempt()
 
     @contextmanager
@@ -170,6 +165,11 @@ class ChromaServer(Chroma):
         self._connecting = threading.Lock()
         if settings.chroma_api_key:
             self.batch_size = 300  # Chroma Cloud's quota for one request.
+
+    def purge(self, epochs: Sequence[str], in_use: Callable[[], set[str]]) -> None:
+        """Only these go, since other stores may share the server."""
+        for epoch in epochs:
+            self.drop(epoch)
 
     def _connected(self) -> "ClientAPI":
         with self._connecting:

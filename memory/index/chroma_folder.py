@@ -1,4 +1,4 @@
-"""Embedded Chroma, made safe for several processes and for crashes.
+"""One collection in a folder of its own, made safe for several processes and for crashes.
 
 Chroma caches its index per process, and a stale writer destroys another's vectors. So every operation takes
 a file lock and compares a generation token, and the client is reopened if another process wrote. A crash
@@ -6,17 +6,16 @@ during a write can leave files that segfault the next reader, so a doubtful fold
 """
 
 import os
+import re
 import secrets
 import shutil
-import sys
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from erstwhile.core.errors import StorageError
-from erstwhile.core.forks import abandon, around_fork
 from erstwhile.index.chroma import Chroma, client_settings
 from erstwhile.store.interrupts import interruptible
 
@@ -25,68 +24,51 @@ if TYPE_CHECKING:
     from chromadb.api.models.Collection import Collection
 
 _DIRTY = "dirty".ljust(32)
+_SOUND = re.compile(r"[0-9a-f]{16} \d{15}")
 _LOCK_WAIT_SECONDS = 120
-
-# Chroma shares one system per path within a process, and closes it only with its last client.
-_folders: dict[Path, "ChromaFolder"] = {}
-
-
-def chroma_folder(path: Path) -> "ChromaFolder":
-    return _folders.get(path) or _folders.setdefault(path, ChromaFolder(path))
-
-
-def _leave_parent() -> None:
-    """Chroma's core starts its threads once in a process. A child has none of them, and would wait for ever."""
-    for folder in _folders.values():
-        abandon(folder)
-    _folders.clear()
-    ChromaFolder.can_run = "chromadb_rust_bindings" not in sys.modules
-
-
-around_fork(after_in_child=_leave_parent)
 
 
 class ChromaFolder(Chroma):
-    def __init__(self, path: Path) -> None:
+    """The state file holds the generation and the collection's size, so that asking for that opens nothing."""
+
+    def __init__(self, path: Path, lock: Path) -> None:
         from filelock import FileLock
 
         super().__init__()
         self._path = path
         self._state = path / "generation"
         self._threads = threading.RLock()
-        self._processes = FileLock(
-            path.with_suffix(".lock"), _LOCK_WAIT_SECONDS, mode=0o600, poll_interval=0.002
-        )
+        self._processes = FileLock(lock, _LOCK_WAIT_SECONDS, mode=0o600, poll_interval=0.002)
         self._depth = 0
         self._generation: str | None = None
-        self._sizes: dict[str, int] = {}
         self._loaded_files = False
 
     def size(self, epoch: str) -> int:
-        with self.held():
-            if epoch not in self._sizes:
-                size = super().size(epoch)
-                self._sizes[epoch] = size
-            return self._sizes[epoch]
+        with self.held(epoch):
+            return int(self._generation.split()[1]) if self._generation else 0
 
     def drop(self, epoch: str) -> None:
-        if self.can_run:
-            super().drop(epoch)
-        else:
-            self.purge([epoch])
-
-    def purge(self, epochs: Sequence[str]) -> None:
-        """Deleted vectors stay in Chroma's files, so the whole folder goes. It refills on use."""
-        with self.held():
+        """Deleted vectors would stay in Chroma's files, so the whole folder goes."""
+        with self.held(epoch):
             self._delete_folder()
 
     def close(self) -> None:
         with self._threads:
             super().close()
-            self._generation, self._sizes = None, {}
+            self._generation = None
+
+    def close_if_idle(self) -> bool:
+        if not self._threads.acquire(blocking=False):
+            return False
+        try:
+            if not self._depth:
+                self.close()
+            return not self._depth
+        finally:
+            self._threads.release()
 
     @interruptible
-    def held(self) -> Generator[None, None, None]:
+    def held(self, epoch: str) -> Generator[None, None, None]:
         try:
             with self._threads, self._processes:
                 self._depth += 1
@@ -110,7 +92,7 @@ class ChromaFolder(Chroma):
         if generation == self._generation:
             return
         self.close()
-        if generation == _DIRTY or self._changed_behind_us():
+        if not _SOUND.fullmatch(generation) or self._changed_behind_us():
             self._delete_folder()
         else:
             self._generation = generation
@@ -134,16 +116,16 @@ class ChromaFolder(Chroma):
     def _changing(self) -> Iterator[None]:
         self._connected()
         self._write_state(_DIRTY)
-        self._sizes = {}
         try:
             yield
+            size = sum(collection.count() for collection in self._collections.values())
         except BaseException:
             self.close()
             raise
-        self._start_generation()
+        self._start_generation(size)
 
-    def _start_generation(self) -> None:
-        self._generation = secrets.token_hex(16)
+    def _start_generation(self, size: int) -> None:
+        self._generation = f"{secrets.token_hex(8)} {size:015}"
         self._write_state(self._generation)
 
     def _write_state(self, token: str) -> None:
@@ -162,7 +144,8 @@ class ChromaFolder(Chroma):
                 "Searches here score the database's vectors instead."
             )
         is_new = not self._state.exists()
-        self._path.mkdir(mode=0o700, exist_ok=True)
+        for folder in (self._path.parent, self._path):
+            folder.mkdir(mode=0o700, exist_ok=True)
         settings = client_settings(chroma_api_impl="chromadb.api.rust.RustBindingsAPI")
         try:
             client = chromadb.PersistentClient(self._path, settings)
@@ -170,14 +153,18 @@ class ChromaFolder(Chroma):
             _forget_system(self._path)
             raise
         if is_new:
-            self._start_generation()
+            self._start_generation(0)
         return client
 
     def _collection(self, epoch: str, *, create: bool = False) -> "Collection | None":
-        if epoch not in self._collections and len(self._collections) >= _most_open_collections():
-            Chroma.close(self)
+        if not (create or self._generation):
+            return None  # Opening it would make the folder of an erased collection again.
         self._loaded_files = True
-        return super()._collection(epoch, create=create)
+        is_loaded = epoch in self._collections
+        collection = super()._collection(epoch, create=create)
+        if not is_loaded and (collection.count() if collection else 0) != self.size(epoch):
+            raise RuntimeError("it has lost vectors")
+        return collection
 
     def _recover(self) -> None:
         self.close()
@@ -191,16 +178,3 @@ def _forget_system(path: Path) -> None:
 
     SharedSystemClient._identifier_to_system.pop(str(path), None)
     SharedSystemClient._identifier_to_refcount.pop(str(path), None)
-
-
-def _most_open_collections() -> int:
-    """How many collections can never be evicted, which silently loses their newest vectors.
-
-    Chroma's cache has a fifth as many places as the descriptor limit, spread by hash over 64 shards.
-    """
-    if sys.platform == "win32":
-        return 1
-    import resource
-
-    descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    return max(1, min(32, descriptors // 5 // 64))

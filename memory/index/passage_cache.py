@@ -218,9 +218,9 @@ class PassageCaches:
             cache.follow(tx)
             yield cache
 
-    def clear(self) -> None:
+    def forget(self, scope: Scope) -> None:
         with self._lock:
-            self._caches.clear()
+            self._caches.pop(scope, None)
 
     def _too_large(self) -> bool:
         weight = sum(cache.weight() for cache in self._caches.values())

@@ -12,8 +12,8 @@ from erstwhile.core.errors import ModelError, StorageError
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
 from erstwhile.index import embedders
-from erstwhile.index.chroma import Chroma, ChromaServer
-from erstwhile.index.chroma_folder import chroma_folder
+from erstwhile.index.chroma import ChromaServer
+from erstwhile.index.chroma_embedded import EmbeddedChroma
 from erstwhile.index.embedders import Floats
 from erstwhile.index.passage_cache import Ints, Mask, PassageCache, as_matrix
 from erstwhile.store import vectors
@@ -43,11 +43,11 @@ class VectorIndex:
         self._lagging: set[Scope] = set()
 
     @cached_property
-    def chroma(self) -> Chroma:
+    def chroma(self) -> ChromaServer | EmbeddedChroma:
         return (
             ChromaServer(self._settings)
             if self._settings.chroma_url
-            else chroma_folder(self._home / "chroma")
+            else EmbeddedChroma(self._home / "chroma")
         )
 
     def close(self) -> None:
@@ -129,13 +129,16 @@ class VectorIndex:
             pass
 
     def _publish_batch(self, scope: Scope) -> bool:
+        states = self._database.namespace_states(scope)
+        if not (states and states[0].embedded_count):
+            return False
+        epoch = states[0].epoch
         # Read under Chroma's lock, or vectors erased in between would be put back.
-        with self.chroma.held():
+        with self.chroma.held(epoch):
             with self._database.reading(scope) as tx:
-                epoch, any_embedded = tx.namespace.epoch, tx.namespace.embedded_count > 0
-                batch = any_embedded and vectors.after_first(
-                    tx, self.chroma.size(epoch), self.chroma.batch_size
-                )
+                if tx.namespace.epoch != epoch:
+                    return True  # Erased or reindexed meanwhile: look again.
+                batch = vectors.after_first(tx, self.chroma.size(epoch), self.chroma.batch_size)
             if not batch:
                 return False
             self.chroma.append(epoch, list(batch), as_matrix(list(batch.values())))
@@ -166,7 +169,7 @@ class VectorIndex:
         epoch = cache.tx.namespace.epoch
         if len(eligible) <= EXACT_UP_TO or count > share * _MOST_FETCHED or not self.chroma.can_run:
             return nearest_exactly(cache, queries, eligible, count)
-        with self.chroma.held():
+        with self.chroma.held(epoch):
             copied = min(self.chroma.size(epoch), len(embedded))
             wanted = min(copied, int(count / share))
             found = self.chroma.nearest(epoch, queries, wanted) if wanted else []
@@ -176,6 +179,8 @@ class VectorIndex:
         ]
         lists = [seqs[allowed[seqs]] for seqs in lists]
         if any(len(seqs) < wanted * share / 2 for seqs in lists):  # The filter excludes this neighbourhood.
+            if not found[0]:  # Or the collection was just found damaged, and deleted.
+                self._lagging.add(cache.tx.scope)
             return nearest_exactly(cache, queries, eligible, count)
         tail = embedded[copied:]
         if len(tail) > _TOLERATED_LAG or not copied:

@@ -33,7 +33,8 @@ def columns_of(record: type[Any], table: sa.Table) -> list[sa.Column[Any]]:
 
 
 _FIND = sa.select(*columns_of(NamespaceState, _NAMESPACES)).where(_NAMESPACES.c.name == sa.bindparam("name"))
-_EVERY = sa.select(*_FIND.selected_columns).order_by(_NAMESPACES.c.name)
+# One with no epoch has been erased, and its rows are still being deleted.
+_EVERY = sa.select(*_FIND.selected_columns).where(_NAMESPACES.c.epoch != "").order_by(_NAMESPACES.c.name)
 _LOCK = _FIND.with_for_update(key_share=True)
 _SAVE = sa.update(_NAMESPACES).where(_NAMESPACES.c.id == sa.bindparam("own_namespace"))
 

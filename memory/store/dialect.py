@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from erstwhile.core.errors import InvalidInputError, StorageError
 from erstwhile.core.settings import create_private
 from erstwhile.store.sqlite_connections import Pool, open_connection
+from erstwhile.store.sqlite_wiping import wipe
 
 # SQLite numbers rows itself only for INTEGER. Terms must sort by code point for prefix scans.
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
@@ -105,7 +106,10 @@ class Dialect:
     def back_up(self, label: str) -> None:
         """Migrations are transactional here, and backups are the operator's."""
 
-    def scrub(self) -> None:
+    def remove_backups(self) -> None:
+        """There are none of ours."""
+
+    def scrub(self, wait_seconds: float) -> bool:
         """Lets the space of deleted rows be reused. The server's files are out of our reach."""
         with self.engine.connect() as connection:
             self.begin(connection, write=True)
@@ -114,7 +118,10 @@ class Dialect:
             tables = [connection.scalar(sa.text(query), {"name": name}) for name in _TABLES_WITH_TEXT]
             connection.rollback()
             connection.execution_options(isolation_level="AUTOCOMMIT")
-            connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) {', '.join(tables)}")
+            # Cleaning the indexes would read them whole, and truncating would lock out other clients.
+            options = "SKIP_LOCKED, INDEX_CLEANUP OFF, TRUNCATE OFF"
+            connection.exec_driver_sql(f"VACUUM ({options}) {', '.join(tables)}")
+        return True
 
 
 class SQLite(Dialect):
@@ -210,22 +217,14 @@ class SQLite(Dialect):
         with closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:
             source.backup(copy)
 
-    def scrub(self) -> None:
-        """Rewrites the file and empties the log, so that no byte of a deleted row is left."""
+    def remove_backups(self) -> None:
         for backup in self.file.parent.iterdir():
             if backup.name.startswith(f"{self.file.name}.") and ".backup" in backup.name:
                 backup.unlink(missing_ok=True)
-        with self.engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM")
-            deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-            # Another process's checkpoint makes this return at once, without the usual wait.
-            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
-                if time.monotonic() > deadline:
-                    raise StorageError(
-                        "A long reader keeps erased bytes in the database's log. "
-                        "Run `erstwhile doctor --fix` when it has finished."
-                    )
-                time.sleep(0.05)
+
+    def scrub(self, wait_seconds: float) -> bool:
+        """Whether no byte of a deleted row is left. A long reader keeps them for as long as it reads."""
+        return wipe(self.file, self._connect, wait_seconds)
 
 
 def _begin_writing(connection: sqlite3.Connection) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from erstwhile.core.scope import Scope
 from erstwhile.store.collections import COLLECTIONS
 from erstwhile.store.database import Tx, among, batches, own
 from erstwhile.store.entities import ENTITIES, ENTITY_NAMES, SUBJECTS
@@ -20,6 +21,7 @@ from erstwhile.store.vectors import VECTORS
 
 _SCRUBS = ScrubRow.__table__
 _NAMESPACES = NamespaceRow.__table__
+_ROWS_AT_ONCE = 2000
 
 
 def note_scrub(tx: Tx) -> None:
@@ -42,27 +44,45 @@ def delete_index(tx: Tx) -> None:
     tx.namespace.passage_count = tx.namespace.embedded_count = 0
 
 
-def delete_namespace(tx: Tx) -> dict[str, int]:
-    """Returns how many rows each table lost."""
-    delete_index(tx)
-    tables = (
-        SUBJECTS,
-        ENTITY_NAMES,
-        ENTITIES,
-        REJECTIONS,
-        SPENDING,
-        CONFLICTS,
-        CITATIONS,
-        VERSIONS,
-        PAGES,
-        JOBS,
-        TURNS,
-        SESSIONS,
-        COLLECTIONS,
-    )
-    counts = {table.name: tx.run(sa.delete(table).where(own(table))).rowcount for table in tables}
+def count_rows(tx: Tx) -> dict[str, int]:
+    return {
+        table.name: tx.run(sa.select(sa.func.count()).select_from(table).where(own(table))).scalar_one()
+        for table in (SESSIONS, TURNS, PAGES, VERSIONS, ENTITIES)
+    }
+
+
+def retire_namespace(tx: Tx) -> None:
+    """Puts it out of everyone's reach at once, and frees its name. Its rows can then go a few at a time."""
+    for table in (JOBS, COLLECTIONS, SPENDING, CONFLICTS):
+        tx.run(sa.delete(table).where(own(table)))
+    tx.run(sa.update(VERSIONS).where(own(VERSIONS), VERSIONS.c.successor_id.is_not(None)), successor_id=None)
+    state = tx.namespace
+    renaming = sa.update(_NAMESPACES).where(_NAMESPACES.c.id == state.id)
+    tx.connection.execute(renaming, {"name": f"@erased-{state.epoch}"})
+    state.epoch, state.needs_upgrade = "", False
+    state.passage_count = state.embedded_count = state.published_count = 0
+
+
+def retired_namespaces(connection: sa.Connection) -> list[Scope]:
+    names = connection.execute(sa.select(_NAMESPACES.c.name).where(_NAMESPACES.c.epoch == "")).scalars()
+    return [Scope(name) for name in names]
+
+
+def delete_some_of_namespace(tx: Tx) -> bool:
+    """Whether any of it is left. On PostgreSQL no other client waits for a writer, so all of it goes at once."""
+    for table in (
+        *(VECTORS, POSTINGS, TERMS, PASSAGES, OUTDATED_TERMS, SUBJECTS, ENTITY_NAMES, ENTITIES),
+        *(REJECTIONS, CITATIONS, VERSIONS, PAGES, TURNS, SESSIONS),
+    ):
+        some = sa.select(*table.primary_key).where(own(table)).limit(_ROWS_AT_ONCE).correlate(None)
+        if not tx.dialect.file:
+            tx.run(sa.delete(table).where(own(table)))
+        elif (
+            tx.run(sa.delete(table).where(sa.tuple_(*table.primary_key).in_(some))).rowcount == _ROWS_AT_ONCE
+        ):
+            return True
     tx.connection.execute(sa.delete(_NAMESPACES).where(_NAMESPACES.c.id == tx.namespace.id))
-    return counts
+    return False
 
 
 def delete_passages(tx: Tx, owners: dict[Type, Collection[int]]) -> None:

@@ -9,6 +9,7 @@ import threading
 import time
 import weakref
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ _gate = threading.RLock()  # Held across a fork, and to change the two sets.
 _pools: "weakref.WeakSet[Pool]" = weakref.WeakSet()
 _open: "weakref.WeakSet[Connection]" = weakref.WeakSet()
 _carried_across: set[Path] = set()
+_raw_files: dict[Path, FileIO] = {}
 
 
 class Connection(sqlite3.Connection):
@@ -45,6 +47,8 @@ class Connection(sqlite3.Connection):
             self.rollback()
         super().close()
         self.is_closed = True
+        if self.file in _raw_files:
+            _close_unused_raw_files()
 
 
 class Pool(sa.QueuePool):
@@ -84,6 +88,20 @@ def open_connection(file: Path, options: str, timeout: float) -> Connection:
     return connection
 
 
+def raw_file(file: Path) -> FileIO:
+    """The file's bytes. Closing it would drop this process's locks, so it lasts while any connection does."""
+    with _gate:
+        if file not in _raw_files:
+            _raw_files[file] = FileIO(file, "r+")
+        return _raw_files[file]
+
+
+def _close_unused_raw_files() -> None:
+    with _gate:
+        for file in _raw_files.keys() - {connection.file for connection in _still_open()}:
+            _raw_files.pop(file).close()
+
+
 def _still_open() -> list[Connection]:
     return [connection for connection in _open if not connection.is_closed]
 
@@ -119,6 +137,7 @@ def _resume_in_child() -> None:
         abandon(connection)
         _carried_across.add(connection.file)
     _open.clear()
+    _close_unused_raw_files()
 
 
 around_fork(before=_close_all_before_fork, after_in_parent=_resume_in_parent, after_in_child=_resume_in_child)

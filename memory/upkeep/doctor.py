@@ -22,7 +22,7 @@ from erstwhile.store.database import Tx
 from erstwhile.store.page_tables import Cite
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type, Writer, lifetime_of
-from erstwhile.upkeep.erase import finish_erasures
+from erstwhile.upkeep import wiping
 
 Repair = Callable[[], object]
 Finding = tuple[str, Repair | None]
@@ -105,8 +105,8 @@ class Doctor:
             unfinished = erasure.pending_scrubs(connection)
         if unfinished:
             yield (
-                "An erasure was interrupted, and its bytes may remain.",
-                partial(finish_erasures, self.storage),
+                "An erasure is unfinished, and its bytes may remain.",
+                partial(wiping.finish_erasures, self.storage, wiping.WAIT_SECONDS),
             )
 
     def _permissions(self) -> Iterator[Finding]:

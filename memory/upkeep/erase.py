@@ -19,6 +19,7 @@ from erstwhile.store.database import Tx
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type, Writer
 from erstwhile.store.turns import StoredSession, StoredTurn
+from erstwhile.upkeep import wiping
 from erstwhile.upkeep.redaction import redact_sources
 
 
@@ -40,17 +41,14 @@ def erase(
 ) -> EraseReport:
     if session_id is not None and slug is not None:
         raise InvalidInputError("Erase a session or a page, not both at once.")
-    finish_erasures(storage)
     report = EraseReport(dry_run=dry_run)
     with suppress(_DryRun), storage.database.writing(scope, create=False) as tx:
         if not tx.exists:
             raise NotFoundError(f"There is nothing in {scope}.")
         erasure.note_scrub(tx)
         if session_id is None and slug is None:
-            counts = erasure.delete_namespace(tx)
-            report = report.model_copy(
-                update={name: counts[name] for name in ("sessions", "turns", "pages", "versions")}
-            )
+            report = report.model_copy(update=erasure.count_rows(tx))
+            erasure.retire_namespace(tx)
         else:
             _remove(
                 tx,
@@ -59,29 +57,25 @@ def erase(
             )
         if dry_run:
             raise _DryRun
+    if not dry_run:
+        _wipe(storage, scope, report)
+    return report
+
+
+def _wipe(storage: Storage, scope: Scope, report: EraseReport) -> None:
+    storage.caches.forget(scope)
     try:
-        finish_erasures(storage)
+        if not wiping.finish_erasures(storage, wiping.WAIT_SECONDS):
+            report.warnings.append(
+                "A long reader still has the erased rows in its snapshot. The worker, or the next process to "
+                "open the store, wipes their bytes once it has finished."
+            )
     except StorageError as error:
         raise StorageError(
             f"The rows are erased, and their traces will be wiped on a later run. {error}"
         ) from None
     with suppress(StorageError):  # The next `process` or search would refill it too.
-        for state in () if dry_run else storage.database.namespace_states():
-            storage.index.publish(Scope(state.name))
-    return report
-
-
-def finish_erasures(storage: Storage) -> None:
-    database = storage.database
-    with database.transaction() as connection:
-        epochs = erasure.pending_scrubs(connection)
-    if epochs:
-        storage.caches.clear()
-        with database.guarded():
-            database.dialect.scrub()
-        storage.index.chroma.purge(epochs)
-        with database.transaction(write=True) as connection:
-            erasure.finish_scrubs(connection, epochs)
+        storage.index.publish(scope)
 
 
 def _session_loss(tx: Tx, session_id: str) -> _Loss:

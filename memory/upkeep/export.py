@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TextIO
+from tempfile import SpooledTemporaryFile
+from typing import Any, TextIO, cast
 
+from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError, NotFoundError, StorageError
 from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import Scope
@@ -15,6 +17,8 @@ from erstwhile.store import collections, entities, jobs, pages, rejections, turn
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.pages import Version
 from erstwhile.upkeep import archive
+
+_SPOOL_BYTES = 16 * limits.MEGABYTE
 
 
 @contextmanager
@@ -34,7 +38,7 @@ def export_file(database: Database, scope: Scope | None, path: Path) -> Transfer
         create_private(draft)
         try:
             with draft.open("w", encoding="utf-8", newline="\n") as stream:
-                report = export_stream(database, scope, stream)
+                report = _write(database, scope, stream)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -53,6 +57,19 @@ def _refuse_to_replace_other_data(path: Path) -> None:
 
 
 def export_stream(database: Database, scope: Scope | None, stream: TextIO) -> TransferReport:
+    """Written out first: a snapshot held open for a slow reader would keep erased rows in the database."""
+    with SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="\n") as spool:
+        try:
+            report = _write(database, scope, cast(TextIO, spool))
+            spool.seek(0)
+        except OSError as error:
+            raise StorageError(f"The temporary folder can't hold the export: {error.strerror}.") from None
+        for line in spool:
+            stream.write(line)
+    return report
+
+
+def _write(database: Database, scope: Scope | None, stream: TextIO) -> TransferReport:
     report = TransferReport()
     with snapshot(database, scope) as readers:
         stream.write(archive.Header(namespaces=[tx.scope.name for tx in readers]).model_dump_json() + "\n")

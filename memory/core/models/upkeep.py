@@ -23,6 +23,8 @@ class EraseReport(Result):
     redacted_turns: int = 0
     pages: int = 0
     versions: int = 0
+    entities: int = 0
+    warnings: list[str] = Field(default=[], description="Where anything of it still remains.")
 
 
 class Problem(Result):

@@ -149,6 +149,7 @@ def _fill_columns() -> None:
         return f"CASE WHEN {column} > {now} THEN {now} ELSE {column} END"
 
     for statement in (
+        "UPDATE namespaces SET published_count = 0",  # Embedded Chroma refills, in a folder for each.
         f"UPDATE turns SET ordered_at = {so_far('said_at')}",
         f"UPDATE citations SET said_at = {now} WHERE said_at > {now}",
         """UPDATE citations SET asserts = FALSE
