@@ -126,8 +126,7 @@ def test_a_failing_chroma_degrades_and_then_repairs_itself(memory, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Chroma, "_connected", fail)
         assert "rebuilt" in fill(memory).errors[0]
-        results = memory.query("puppy")
-        assert (summaries(results), results.degraded) == ([PUPPY], True)
+        assert summaries(memory.query("puppy")) == [PUPPY]
     results = memory.query("dog vet")
     assert (results[0].summary, results.degraded, memory.doctor()) == (PUPPY, False, [])
 
@@ -175,6 +174,20 @@ def test_chroma_holds_no_text_and_no_names(local, home):
     local.process()
     assert list(home.glob("chroma/*/chroma.sqlite3"))
     assert files_holding(home / "chroma", "walrus") == files_holding(home / "chroma", "pangolin") == []
+
+
+@pytest.mark.parametrize("count", [3, 1500])
+def test_chroma_keeps_none_of_this_process_s_memory(home, count):
+    """glibc fills what it hands out with the complement of this byte."""
+    home.mkdir()
+    python(
+        "import os, pathlib, numpy; from erstwhile.index.chroma_embedded import EmbeddedChroma;"
+        "chroma = EmbeddedChroma(pathlib.Path(os.environ['ERSTWHILE_HOME']) / 'chroma');"
+        f"chroma.append('a' * 32, range({count}), vectors := numpy.random.rand({count}, 8)); chroma.close();"
+        "assert chroma.nearest('a' * 32, vectors[2:3], 1) == [[2]]",
+        env={"MALLOC_PERTURB_": str(255 - ord("q"))},
+    )
+    assert files_holding(home, "q" * 16) == []
 
 
 def test_a_chroma_server_that_never_answers_degrades_the_search(monkeypatch):

@@ -16,7 +16,7 @@ from pathlib import Path
 from erstwhile.core.forks import abandon, around_fork
 from erstwhile.core.text import digest
 from erstwhile.index.chroma import Chroma
-from erstwhile.index.chroma_folder import ChromaFolder
+from erstwhile.index.chroma_folder import ChromaFolder, is_doubtful
 from erstwhile.index.embedders import Floats
 from erstwhile.store.interrupts import interruptible
 
@@ -84,6 +84,8 @@ class EmbeddedChroma:
         found = {path.name for path in self._entries()}  # Before asking, or a new one would seem unused.
         for epoch in {*epochs, *(found - in_use())}:
             self.drop(epoch)
+        for epoch in (epoch for epoch in found if is_doubtful(self._root / epoch)):
+            self.size(epoch)  # Deletes one that a crash left, whose unused files were never blanked.
 
     def close(self) -> None:
         with _registry:

@@ -25,17 +25,20 @@ if TYPE_CHECKING:
 
 _DIRTY = "dirty".ljust(32)
 _SOUND = re.compile(r"[0-9a-f]{16} \d{15}")
+_DATABASE = "chroma.sqlite3"
 _LOCK_WAIT_SECONDS = 120
 
 
 class ChromaFolder(Chroma):
     """The state file holds the generation and the collection's size, so that asking for that opens nothing."""
 
+    _empty_database = b""  # Copying it spares each new folder Chroma's migrations, and their many syncs.
+
     def __init__(self, path: Path, lock: Path) -> None:
         from filelock import FileLock
 
         super().__init__()
-        self._path = path
+        self._path, self._locks = path, lock.parent
         self._state = path / "generation"
         self._threads = threading.RLock()
         self._processes = FileLock(lock, _LOCK_WAIT_SECONDS, mode=0o600, poll_interval=0.002)
@@ -70,6 +73,7 @@ class ChromaFolder(Chroma):
     @interruptible
     def held(self, epoch: str) -> Generator[None, None, None]:
         try:
+            self._locks.mkdir(mode=0o700, exist_ok=True)
             with self._threads, self._processes:
                 self._depth += 1
                 try:
@@ -79,30 +83,30 @@ class ChromaFolder(Chroma):
                 finally:
                     self._depth -= 1
                 if self._loaded_files and self._generation:
+                    self._blank_unused_files()
                     os.utime(self._state)  # Loading a collection can rewrite its files.
                     self._loaded_files = False
         except OSError as error:
             raise StorageError(f"The Chroma folder {self._path} can't be used: {error}.") from error
 
+    def _blank_unused_files(self) -> None:
+        """Until its first flush, Chroma fills these with uninitialised memory, which may be anyone's text."""
+        for links in self._path.glob("*/link_lists.bin"):
+            for name in () if links.stat().st_size else ("data_level0.bin", "length.bin"):
+                with links.with_name(name).open("r+b") as file:
+                    if (held := file.read()) != (zeros := bytes(len(held))):
+                        file.seek(0)
+                        file.write(zeros)
+
     def _catch_up(self) -> None:
-        try:
-            generation = self._state.read_text(encoding="ascii", errors="replace")
-        except OSError:
-            generation = _DIRTY
+        generation = _read_state(self._path)
         if generation == self._generation:
             return
         self.close()
-        if not _SOUND.fullmatch(generation) or self._changed_behind_us():
+        if is_doubtful(self._path):
             self._delete_folder()
         else:
             self._generation = generation
-
-    def _changed_behind_us(self) -> bool:
-        """Index files newer than the token were not written by a finished operation of ours."""
-        newest = self._state.stat().st_mtime_ns
-        folders = [entry for entry in os.scandir(self._path) if entry.is_dir()]
-        files = (entry for folder in folders for entry in (folder, *os.scandir(folder)))
-        return any(entry.stat().st_mtime_ns > newest for entry in files)
 
     def _delete_folder(self) -> None:
         self.close()
@@ -146,6 +150,8 @@ class ChromaFolder(Chroma):
         is_new = not self._state.exists()
         for folder in (self._path.parent, self._path):
             folder.mkdir(mode=0o700, exist_ok=True)
+        if is_new and ChromaFolder._empty_database:
+            (self._path / _DATABASE).write_bytes(ChromaFolder._empty_database)
         settings = client_settings(chroma_api_impl="chromadb.api.rust.RustBindingsAPI")
         try:
             client = chromadb.PersistentClient(self._path, settings)
@@ -153,6 +159,7 @@ class ChromaFolder(Chroma):
             _forget_system(self._path)
             raise
         if is_new:
+            ChromaFolder._empty_database = (self._path / _DATABASE).read_bytes()
             self._start_generation(0)
         return client
 
@@ -170,6 +177,26 @@ class ChromaFolder(Chroma):
         self.close()
         with suppress(OSError):
             self._delete_folder()
+
+
+def _read_state(path: Path) -> str:
+    try:
+        return (path / "generation").read_text(encoding="ascii", errors="replace")
+    except OSError:
+        return _DIRTY
+
+
+def is_doubtful(path: Path) -> bool:
+    """Index files newer than the token were not written by a finished operation of ours."""
+    if not _SOUND.fullmatch(_read_state(path)):
+        return True
+    try:
+        newest = (path / "generation").stat().st_mtime_ns
+        folders = [entry for entry in os.scandir(path) if entry.is_dir()]
+        files = (entry for folder in folders for entry in (folder, *os.scandir(folder)))
+        return any(entry.stat().st_mtime_ns > newest for entry in files)
+    except FileNotFoundError:
+        return True
 
 
 def _forget_system(path: Path) -> None:
