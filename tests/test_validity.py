@@ -183,3 +183,41 @@ def test_a_verdict_may_complete_a_fact_but_not_change_it(guided, told, rewritten
     told.judges("It is Postgres", "supersedes", "MySQL", text=rewritten)
     say(guided, told.finds("It is Postgres", topic="database"))
     assert current_facts(guided) == [rewritten if is_kept else "It is Postgres"]
+
+
+def test_an_announced_change_that_is_called_off_leaves_the_old_value_for_good(announced, told):
+    told.judges("The rise to $55 is off", "supersedes", "$55", dropped="$55")
+    say(announced, told.finds("The rise to $55 is off"), day(-5))
+    assert summaries(announced.search("costs", types=["fact"], as_of=day(60))) == ["A seat costs $40"]
+
+
+def test_another_figure_for_an_announced_change_starts_when_that_would_have(announced, told):
+    told.judges("A seat costs $60", "supersedes", "$55")
+    say(announced, told.finds("A seat costs $60", topic="price"), day(-5))
+    assert [facts(announced, as_of=day(offset)) for offset in (0, 30)] == [
+        ["A seat costs $40"],
+        ["A seat costs $60"],
+    ]
+
+
+def test_what_depends_on_a_replaced_fact_can_be_replaced_with_it(guided, told):
+    say(
+        guided,
+        told.finds("My manager is Corwin", topic="manager", about=["people/User", "people/Corwin"]),
+        day(-9),
+    )
+    say(guided, told.finds("Payments rotation needs a nod from Corwin", about=["people/Corwin"]), day(-8))
+    told.judges("My manager is Sunniva", "supersedes", "Corwin")
+    say(guided, told.finds("My manager is Sunniva", topic="manager", about=["people/User", "people/Sunniva"]))
+    assert current_facts(guided) == ["My manager is Sunniva"]
+
+
+def test_a_decision_can_be_reversed_even_if_it_was_given_a_date(guided, told):
+    say(
+        guided,
+        told.finds("We chose Northgate", kind="decision", topic="carrier", occurred_at=day(-9)),
+        day(-9),
+    )
+    told.judges("We chose Vantorre", "supersedes", "Northgate")
+    say(guided, told.finds("We chose Vantorre", kind="decision", topic="carrier"))
+    assert current_facts(guided) == ["We chose Vantorre"]

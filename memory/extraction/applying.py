@@ -44,8 +44,10 @@ class Applier:
         targets = [each for each in self._stored(verdict.targets) if not earlier or each.id != earlier.id]
         if verdict.relation != "duplicate":
             targets = [target for target in targets if not self._was_replaced_in(fact.turn.id, target)]
-        claim = completed(self._tx, fact, claim, verdict, targets[0] if targets else None)
         done, dropped = self._stored(verdict.done), self._stored(verdict.dropped)
+        if called_off := {version.id for version in closing.call_off(self._tx, dropped, claim.version)}:
+            targets = [pages.afresh(self._tx, target) for target in targets if target.id not in called_off]
+        claim = completed(self._tx, fact, claim, verdict, targets[0] if targets else None)
         # Work reported, or an event, that replaces a task has done it.
         is_work = verdict.relation in REPLACING and (
             claim.version.basis == "reported" or claim.version.is_event

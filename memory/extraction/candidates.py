@@ -33,6 +33,8 @@ from erstwhile.store.passages import Type
 _PER_FACT = 6
 _LEAST_SIMILARITY = 0.3
 _LEAST_WITH_A_LINK = 0.18  # For a fact with the same subject or rare words, or an open action.
+_PLAINLY_ALIKE = 0.65
+_MOST_DEPENDING = 3
 _NEAREST_LINKED = 2
 _MOST_LINKED = 300
 _MOST_ARRIVALS = 50
@@ -141,19 +143,17 @@ class _Held:
     def candidates_for(self, fact: Grounded) -> list[int]:
         if not self._allowed.any():
             return []
-        by_words = self._by_words(fact)
+        by_topic, by_words = _by_topic(self._cache.tx, fact), self._by_words(fact)
         if fact in self._vectors and not fact.proposed.lifted:
             alike = self._ranked(fact, by_words, _LEAST_WITH_A_LINK)
             by_words = [id_ for id_ in by_words if id_ in alike or id_ not in self._owners]
         by_meaning = self._ranked(fact, self._cache.owner_id[self._nearest].tolist(), _LEAST_SIMILARITY)
-        merged = (
-            id_
-            for row in zip_longest(_by_topic(self._cache.tx, fact), by_meaning, by_words)
-            for id_ in row
-            if id_
-        )
+        merged = (id_ for row in zip_longest(by_topic, by_meaning, by_words) for id_ in row if id_)
         found = list(dict.fromkeys(merged))[:_PER_FACT]
-        for linked in (self._by_subject(fact), self._open):
+        subjects = linking.known_ids(self._cache.tx, map(Mention.of, fact.proposed.about))
+        if found and (by_topic or self._ranked(fact, found[:1], _PLAINLY_ALIKE)):
+            found += self._depending_on(found[0], subjects)
+        for linked in (self._about(subjects[:2]), self._open):
             found += self._ranked(fact, linked, _LEAST_WITH_A_LINK)[:_NEAREST_LINKED]
         return found + (self._said_just_before(fact) if fact.proposed.refers_back else [])
 
@@ -174,13 +174,16 @@ class _Held:
         top = matching[best(scores[matching], _PER_FACT)]
         return [int(owner) for owner in self._cache.owner_id[top[np.argsort(-scores[top])]]]
 
-    def _by_subject(self, fact: Grounded) -> list[int]:
+    def _about(self, entity_ids: Sequence[int]) -> list[int]:
         tx = self._cache.tx
-        chief = linking.known_ids(tx, map(Mention.of, fact.proposed.about[:2]))
+        return [id_ for entity_id in entity_ids for id_ in entities.facts_about(tx, entity_id, _MOST_LINKED)]
+
+    def _depending_on(self, version_id: int, subjects: Sequence[int]) -> list[int]:
+        """The newest facts about whatever the likeliest candidate names and the new fact no longer does."""
+        named = entities.subjects_of(self._cache.tx, [version_id])[version_id] if subjects else []
+        about = np.array(self._about([each for each in named if each not in subjects]), np.int64)
         return [
-            version_id
-            for entity_id in chief
-            for version_id in entities.facts_about(tx, entity_id, _MOST_LINKED)
+            int(id_) for id_ in about[np.isin(about, self._owners) & (about != version_id)][:_MOST_DEPENDING]
         ]
 
     def _said_just_before(self, fact: Grounded) -> list[int]:

@@ -56,6 +56,11 @@ def completed(tx: Tx, fact: Grounded, claim: Claim, verdict: Verdict, target: Ve
         chain = [each.content for each in pages.history(tx, target.slug)]
         if rewritten and relations.is_fair_rewording(rewritten, version.content, chain):
             version.content, version.details = rewritten, version.details | marks(completed=True)
+        is_undated = not (
+            fact.proposed.valid_from or version.expires_at or version.occurred_at or version.state
+        )
+        if is_undated and version.placed_at >= target.placed_at and target.is_upcoming_at(version.said_at):
+            version.valid_from = target.valid_from  # Another figure for a change that is yet to start.
         is_of_its_kind = target.state is None or (fact.proposed.lifted and fact.proposed.due)
         if (
             version.kind == "fact"
@@ -86,6 +91,10 @@ def dated(fact: Grounded) -> Version:
         return version.but(state=proposed.state or "open", due=_midnight(proposed.due))
     if (occurred := _midnight(proposed.occurred_at)) is not None:
         version.occurred_at, version.occurred_precision = occurred, proposed.precision
+        if (
+            proposed.occurred_at and proposed.occurred_at > turn.local_day
+        ):  # Though that day may have begun in UTC.
+            version.occurred_at = max(occurred, version.said_at + 1)
         version.valid_from = min(_start(proposed.occurred_at, turn), version.said_at)
     if proposed.valid_from:
         version.valid_from = _start(proposed.valid_from, turn)

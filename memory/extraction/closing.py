@@ -1,4 +1,4 @@
-"""Closes the action items that a fact shows to be over."""
+"""Closes the action items that a fact shows to be over, and the plans that it calls off."""
 
 from collections.abc import Sequence
 
@@ -32,6 +32,15 @@ def close_late_arrival(tx: Tx, action: Version, done: Sequence[Version], dropped
         if told.state is None and told.placed_at > action.placed_at:
             close(tx, [(action, "done" if told in done else "dropped")], Claim.copy_of(tx, told))
             return
+
+
+def call_off(tx: Tx, dropped: Sequence[Version], told: Version) -> list[Version]:
+    """Withdraws the announced changes among these, so that what they were to replace goes on."""
+    announced = [each for each in dropped if each.status == "current" and each.is_upcoming_at(told.said_at)]
+    called_off = [each for each in announced if each.placed_at <= told.placed_at and told.basis != "reported"]
+    for version in called_off:
+        VersionChains(tx).undo(version, "withdrawn", told.placed_at)
+    return called_off
 
 
 def _is_open(action: Version) -> bool:

@@ -21,6 +21,9 @@ from erstwhile.store.turns import StoredTurn
 
 _LEAST_SUPPORT = 0.25
 _MOST_QUOTES = 12
+_ASKS = re.compile(
+    r"[?？]$|^(?:did|does|do|is|are|has|have|can|what|when|who|where|how) (?:we|you|the|is|are|did)\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ class QuoteCheck:
         basis, asserting = trust.credit(
             fact,
             [
-                trust.Voice(q.turn, support(text, q.text), q.in_its_turn().sentence.endswith(("?", "？")))
+                trust.Voice(q.turn, support(text, q.text), bool(_ASKS.search(q.in_its_turn().sentence)))
                 for q in quotes
             ],
         )

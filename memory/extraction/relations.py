@@ -73,9 +73,9 @@ def _as_refinement(claim: Version, target: Version) -> Relation:
 
 
 def _adds_to_event(claim: Version, target: Version) -> bool:
-    """What has happened stays so, whichever of the two arrived first."""
+    """What has happened stays so, whichever of the two arrived first. A dated decision can be reversed."""
     earlier = target if target.placed_at <= claim.placed_at else claim
-    return earlier.is_event and earlier.basis != "reported"
+    return earlier.is_event and earlier.kind == "fact" and earlier.basis != "reported"
 
 
 def ends_before(claim: Version, target: Version) -> bool:

@@ -102,10 +102,10 @@ class VersionChains:
             version, Fate(status, max(at or now(), version.placed_at), by.id if by else None, ending)
         )
 
-    def undo(self, version: Version, ending: Ending) -> None:
+    def undo(self, version: Version, ending: Ending, at: int | None = None) -> None:
         """Retracts a version as if it had never come: what it replaced takes its place again."""
         fate = Fate.of(version)
-        self.end(version, ending)
+        self.end(version, ending, at)
         for earlier in pages.predecessors(self.tx, [version.id]):
             is_vacant = all(other.status != "current" for other in pages.history(self.tx, earlier.slug))
             if (
