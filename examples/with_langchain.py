@@ -1,12 +1,13 @@
-"""A LangChain message history and retriever. Needs no API key."""
+"""Two runs of a LangChain agent, of which the second remembers the first. Needs langchain-openai and its key."""
+
+from langchain.agents import create_agent
+from langchain_core.messages import HumanMessage
 
 from erstwhile import Memory
-from erstwhile.integrations.langchain import ErstwhileChatMessageHistory, ErstwhileRetriever
+from erstwhile.integrations.langchain import ErstwhileMiddleware
 
 with Memory("./brain") as memory:
-    history = ErstwhileChatMessageHistory(memory, "call-1", namespace="acme")
-    history.add_user_message("We decided to host in Frankfurt.")
-    history.add_ai_message("Noted.")
-    memory.process()
-    for document in ErstwhileRetriever(memory=memory, namespace="acme").invoke("Where do we host?"):
-        print(document.page_content)
+    agent = create_agent("openai:gpt-6-luna", middleware=[ErstwhileMiddleware(memory)])
+    for text in ("We decided to host in Frankfurt.", "Where do we host?"):
+        state = agent.invoke({"messages": [HumanMessage(text)]}, {"configurable": {"namespace": "acme"}})
+        print(state["messages"][-1].text)

@@ -1,18 +1,10 @@
-"""Logs every litellm completion, and recalls before each. Needs OPENAI_API_KEY."""
-
-import litellm
+"""Two litellm conversations, of which the second remembers the first. Needs OPENAI_API_KEY."""
 
 from erstwhile import Memory
-from erstwhile.integrations.litellm import ErstwhileLogger
+from erstwhile.integrations.litellm import ErstwhileLiteLLM
 
-memory = Memory("./brain")
-litellm.callbacks.append(ErstwhileLogger(memory, namespace="acme"))
-
-text = "We decided to host in Frankfurt."
-recalled = memory.query(text, namespace="acme").as_context()
-reply = litellm.completion(
-    model="openai/gpt-6-luna",
-    messages=[{"role": "system", "content": f"Be brief.\n{recalled}"}, {"role": "user", "content": text}],
-    metadata={"session_id": "call-1"},
-)
-print(reply.choices[0].message.content)
+with Memory("./brain") as memory:
+    llm = ErstwhileLiteLLM(memory)
+    for text in ("We decided to host in Frankfurt.", "Where do we host?"):
+        reply = llm.completion("openai/gpt-6-luna", [{"role": "user", "content": text}], namespace="acme")
+        print(reply.choices[0].message.content)

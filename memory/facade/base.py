@@ -10,12 +10,14 @@ from typing import Any, Self, Unpack
 from erstwhile.core.errors import InvalidInputError, StorageError
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import SettingArguments, find_home, load_settings
+from erstwhile.core.times import now
 from erstwhile.extractors.protocol import Extractor
 from erstwhile.facade.services import Services
 from erstwhile.store import erasure
 from erstwhile.store.database import Tx
 
 PathLike = str | os.PathLike[str]
+_HURRY_SECONDS = 20
 
 
 class Base(ABC):
@@ -37,14 +39,16 @@ class Base(ABC):
             self._finish_erasures()
         self._closing = threading.Event()
         self._worker: threading.Thread | None = None
+        self._starting, self._opened_at = threading.Lock(), now()
+        self._caught_up: set[str] = set()
         if auto_process:
-            self._worker = threading.Thread(
-                target=self.work, args=(self._closing,), daemon=True, name="erstwhile"
-            )
-            self._worker.start()
+            self._start_worker()
 
     @abstractmethod
     def work(self, stop: threading.Event, *, namespace: str | None = None) -> None: ...
+
+    @abstractmethod
+    def _hurry(self, scope: Scope | None, queued_by: int, seconds: float) -> None: ...
 
     def __enter__(self) -> Self:
         return self
@@ -53,11 +57,18 @@ class Base(ABC):
         self.close()
 
     def close(self) -> None:
-        """Releases files and connections. Everything written is already durable."""
-        self._closing.set()
-        if self._worker:
-            self._worker.join()
-        self._services.close()
+        """Releases files and connections. Everything written is already durable.
+
+        With `auto_process`, it first spends up to 20 seconds on the turns that still await extraction.
+        """
+        try:
+            if self._worker and self._worker.is_alive() and not self._closing.is_set():
+                self._hurry(None, now(), _HURRY_SECONDS)
+        finally:
+            self._closing.set()
+            if self._worker:
+                self._worker.join()
+            self._services.close()
 
     @property
     def home(self) -> Path:
@@ -73,6 +84,24 @@ class Base(ABC):
     def _writing(self, namespace: str | None) -> AbstractContextManager[Tx]:
         """If the change fails, a namespace that was made for it goes too."""
         return self._services.database.writing(Scope.of(namespace))
+
+    def _start_worker(self) -> None:
+        """Unless it is running. A forked process has lost its parent's."""
+        if self._closing.is_set() or (self._worker and self._worker.is_alive()):
+            return
+        with self._starting:
+            if not (self._worker and self._worker.is_alive()):
+                worker = threading.Thread(
+                    target=self.work, args=(self._closing,), daemon=True, name="erstwhile"
+                )
+                worker.start()
+                self._worker = worker
+
+    def _catch_up(self, namespace: str) -> None:
+        """Once, extracts what an earlier run left waiting: a short script may never live until it is due."""
+        if namespace not in self._caught_up:
+            self._caught_up.add(namespace)
+            self._hurry(Scope.of(namespace), self._opened_at, _HURRY_SECONDS)
 
     def _finish_upgrades(self) -> None:
         for scope in self._services.database.awaiting_upgrade():

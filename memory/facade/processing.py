@@ -1,14 +1,15 @@
 """Turning captured conversations into facts."""
 
+import logging
 import threading
 from types import EllipsisType
 
-from erstwhile.core.errors import StorageError
+from erstwhile.core.errors import ErstwhileError, StorageError
 from erstwhile.core.models.processing import NamespaceSettings, OnProgress, ProcessReport, RejectedFact
 from erstwhile.core.scope import Scope
 from erstwhile.core.times import now
 from erstwhile.facade.base import Base, check_paging, one_or_all
-from erstwhile.store import rejections
+from erstwhile.store import jobs, rejections
 from erstwhile.store.jobs import Wanted
 
 
@@ -74,6 +75,23 @@ class Processing(Base):
         check_paging(limit, offset)
         with self._reading(namespace) as tx:
             return rejections.shown(tx, rejections.newest_first(tx, limit, offset))
+
+    def _hurry(self, scope: Scope | None, queued_by: int, seconds: float) -> None:
+        """Extracts what isn't due yet, for a limited time. What fails is logged, and stays queued."""
+        wanted, stop = Wanted(queued_by, scope, with_set_aside=False), threading.Event()
+        timer = threading.Timer(seconds, stop.set)
+        try:
+            with self._services.database.transaction() as connection:
+                if not jobs.remaining_turns(connection, wanted):
+                    return
+            timer.start()
+            errors = self._run(wanted, None, stop).errors
+        except (ErstwhileError, RuntimeError) as error:  # No thread can start while Python is exiting.
+            errors = [str(error)]
+        finally:
+            timer.cancel()
+        for message in errors:
+            logging.getLogger("erstwhile").warning("%s", message)
 
     def _run(
         self, wanted: Wanted, on_progress: OnProgress | None, stop: threading.Event | None = None

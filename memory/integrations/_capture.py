@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-from erstwhile.core.errors import ErstwhileError, NotFoundError
-from erstwhile.core.models.conversations import Turn
+from erstwhile.core.errors import ErstwhileError
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
 
@@ -27,11 +26,3 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}."
     return str(error) if isinstance(error, ErstwhileError) else f"Unexpected {type(error).__name__}."
-
-
-def stored_turns(memory: Memory, session_id: str, namespace: str | None) -> list[Turn]:
-    """What was said in the session so far. A new session has nothing, and nor has a broken store."""
-    with never_raising("reading a session"), suppress(NotFoundError):
-        turns = memory.turns(session_id, namespace=namespace)
-        return [turn for turn in turns if turn.role in ("user", "assistant") and turn.content]
-    return []
