@@ -4,9 +4,12 @@ Rows are prepared first and written after, so that a large change holds the data
 """
 
 from collections.abc import Generator, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from erstwhile.capture.turns import find_new, fingerprint_of
+from erstwhile.core import priority
+from erstwhile.core.errors import StorageError
 from erstwhile.core.models.conversations import Turn
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import Settings
@@ -14,7 +17,7 @@ from erstwhile.core.text import digest
 from erstwhile.core.times import FOREVER, now, offset_minutes, to_micros
 from erstwhile.history.ordering import place_in_time
 from erstwhile.index.indexing import index_turn, is_spoken
-from erstwhile.store import jobs, turns, uploads
+from erstwhile.store import blocks, jobs, turns, uploads
 from erstwhile.store.database import Database, Tx, batches
 from erstwhile.store.interrupts import interruptible
 from erstwhile.store.passages import NewRows
@@ -38,6 +41,9 @@ def recording(database: Database, scope: Scope, size: int) -> Generator["Recorde
         recorder = Recorder(steps)
         yield recorder
         recorder.finish()
+    if size > _MOST_AT_ONCE:
+        with priority.patient(), suppress(StorageError):  # The turns are in, and search works without it.
+            blocks.pack(database, scope)
 
 
 class Recorder:

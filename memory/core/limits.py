@@ -24,6 +24,7 @@ ZIP_MEMBERS = 200_000
 ZIP_RATIO = 200
 
 BODY_BYTES = 10 * MEGABYTE
+REQUESTS_AT_ONCE = 16  # Of one namespace. More wait their turn.
 
 
 def check_length(what: str, text: str, most: int) -> None:

@@ -4,6 +4,7 @@ Python runs one thread at a time, and a thread that computes takes the interpret
 for the database. A query does that a hundred times, so beside an upload it would take many times as long.
 """
 
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -22,7 +23,7 @@ class _Pace:
 
 
 _requests: dict[object, float] = {}
-_last_ended = -_BUSY_FOR
+_last_ended = (-_BUSY_FOR, 0)  # When, and in which thread.
 _request: ContextVar[object] = ContextVar("request", default=None)
 _pace: ContextVar[_Pace | None] = ContextVar("pace", default=None)
 
@@ -41,7 +42,7 @@ def urgent() -> Iterator[None]:
         yield
     finally:
         if _requests.pop(request, None):
-            _last_ended = time.monotonic()
+            _last_ended = (time.monotonic(), threading.get_ident())
         _request.set(None)
 
 
@@ -79,8 +80,9 @@ def give_way() -> None:
 
 
 def is_busy() -> bool:
-    """Whether requests have come lately, so that bulk work should take small steps."""
-    return _is_any_urgent() or time.monotonic() - _last_ended < _BUSY_FOR
+    """Whether other threads have had requests lately, so that bulk work should take small steps."""
+    at, thread = _last_ended
+    return _is_any_urgent() or (time.monotonic() - at < _BUSY_FOR and thread != threading.get_ident())
 
 
 def _is_any_urgent() -> bool:

@@ -1,6 +1,7 @@
 """Holds this process's leases on jobs, and frees those of processes that have died."""
 
 import threading
+from collections.abc import Collection
 from contextlib import suppress
 
 from erstwhile.core.errors import StorageError
@@ -15,6 +16,7 @@ class Leases:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._held: set[str] = set()
+        self._last_served = 0
         self._closed = threading.Event()
 
     def __enter__(self) -> "Leases":
@@ -26,13 +28,15 @@ class Leases:
         with suppress(StorageError):  # They run out by themselves.
             self._release(list(self._held))
 
-    def take(self, wanted: Wanted) -> Job | None:
+    def take(self, wanted: Wanted, passed_over: Collection[str]) -> Job | None:
         lease = new_holder()
         self._held.add(lease)
         with self._database.transaction(write=True) as connection:
-            job = jobs.lease_next(connection, wanted, lease)
+            job = jobs.lease_next(connection, wanted, lease, self._last_served, passed_over)
         if job is None:
             self._held.discard(lease)
+        else:
+            self._last_served = job.namespace_id
         return job
 
     def done(self, job: Job, *, release: bool) -> None:

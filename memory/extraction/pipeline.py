@@ -195,7 +195,7 @@ class Pipeline:
         return candidates.may_relate(self.index, tx.namespace, unstored, arrivals)
 
     def fail(self, task: Task, message: str, wait_seconds: float, meter: Meter, *, is_outage: bool) -> None:
-        with self.database.writing(task.scope, create=False) as tx:
+        with self.database.bookkeeping(task.scope) as tx:
             for job in task.jobs:
                 jobs.fail(tx, job, message, wait_seconds, is_outage=is_outage)
             spending.record(tx, meter.calls, meter.tokens, meter.cost)

@@ -52,7 +52,7 @@ def prepare(database: Database, job: Job, most_tokens: int, packing: Wanted | No
     first_new = sum(turn.position < job.start for turn in near)
     end = first_new + windows.turns_that_fit(near[first_new:], most_tokens)
     if end < len(near):
-        with database.writing(job.scope, create=False) as tx:
+        with database.bookkeeping(job.scope) as tx:
             return Task([jobs.split(tx, job, near[end])], state, near[:end], first_new)
     task = Task([job], state, near, first_new)
     return _packed(database, task, most_tokens, packing) if packing and job.is_untroubled else task
@@ -71,7 +71,7 @@ def _packed(database: Database, task: Task, most_tokens: int, wanted: Wanted) ->
             offered[job] = spoken
     if not offered:
         return task
-    with database.writing(task.scope, create=False) as tx:
+    with database.bookkeeping(task.scope) as tx:
         taken = jobs.lease_these(tx, list(offered))
     return replace(
         task, jobs=[*task.jobs, *taken], turns=task.turns + [turn for job in taken for turn in offered[job]]

@@ -3,9 +3,11 @@
 import logging
 import threading
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
+from erstwhile.core import priority
 from erstwhile.core.errors import ErstwhileError, ModelError, StorageError
 from erstwhile.core.models.processing import OnProgress, ProcessReport, Progress
 from erstwhile.core.scope import Scope
@@ -14,11 +16,12 @@ from erstwhile.extraction.leases import Leases
 from erstwhile.extraction.pipeline import OpenWindow, Pipeline
 from erstwhile.llm.errors import StoppedError, UnavailableError
 from erstwhile.llm.meter import Meter
-from erstwhile.store import jobs
+from erstwhile.store import blocks, jobs, vectors
 from erstwhile.store.jobs import Wanted
 from erstwhile.store.spending import spent_budget
 
 _OUTAGE_AFTER = 3
+_MOST_HELD_UP = 64
 _NOT_THE_WINDOWS_FAULT = (UnavailableError, StoppedError, StorageError)
 _log = logging.getLogger("erstwhile")
 
@@ -54,24 +57,31 @@ class Run:
         self._counts: Counter[str] = Counter()
         self._cost = 0.0
         self._errors: list[str] = []
-        self._touched: set[Scope] = set()
         self._provider_failures = 0
         self._turns_done = 0
         self._idle_looks = 0
 
     def everything(self) -> ProcessReport:
-        self._embed()
-        self._extract()
+        with priority.patient():
+            self._embed()
+            self.extract_only(set)
+            return self.index_only()
+
+    def extract_only(self, held_up: Callable[[], set[str]]) -> list[str]:
+        """`held_up` names the namespaces to pass over for now. Returns the errors."""
+        self._pipeline.database.undo_abandoned_uploads(self._wanted.scope)
+        self._extract(held_up)
         self._tell_of_spent_budgets()
-        return self.index_only()
+        return list(dict.fromkeys(self._errors))
 
     def index_only(self) -> ProcessReport:
-        self._embed()
-        self._publish()
+        with priority.patient():
+            self._embed()
+            self._publish()
         return ProcessReport(**self._counts, cost=self._cost, errors=list(dict.fromkeys(self._errors)))
 
     def _embed(self) -> None:
-        states = self._pipeline.database.namespace_states(self._wanted.scope)
+        states = self._pipeline.database.states_where(vectors.IS_BEHIND, self._wanted.scope)
         behind = [state for state in states if state.embedded_count < state.passage_count]
         progress = Progress(
             stage="embedding", done=0, total=sum(s.passage_count - s.embedded_count for s in behind)
@@ -86,40 +96,46 @@ class Run:
         for scope in (Scope(state.name) for state in behind):
             try:
                 self._counts["embedded"] += self._pipeline.index.embed_pending(scope, advance)
-                self._touched.add(scope)
             except StoppedError:
                 return
             except ModelError as error:
                 self._errors.append(f"{error} Search uses keywords alone until then.")
 
     def _publish(self) -> None:
-        """A background pass visits only what it changed. Any other also repairs what Chroma has lost."""
-        states = [] if self._wanted.only_due else self._pipeline.database.namespace_states(self._wanted.scope)
-        for scope in self._touched | {Scope(state.name) for state in states if state.embedded_count}:
-            try:
+        """It also repairs what Chroma has lost."""
+        database, index = self._pipeline.database, self._pipeline.index
+        behind = {Scope(state.name) for state in database.states_where(vectors.IS_BEHIND, self._wanted.scope)}
+        try:
+            for scope in behind:
+                blocks.pack(database, scope)
+            for scope in behind.union(index.may_have_lost(self._wanted.scope)):
                 if not self._stop.is_set():
-                    self._pipeline.index.publish(scope)
-            except StorageError as error:
-                self._errors.append(f"{error} The vector index will be rebuilt when that is over.")
-                return
+                    index.publish(scope)
+        except StorageError as error:
+            self._errors.append(f"{error} The vector index will be rebuilt when that is over.")
 
-    def _extract(self) -> None:
+    def _extract(self, held_up: Callable[[], set[str]]) -> None:
         if not (total := self._remaining_turns()):
             return
         pipeline = self._pipeline
         packing = self._wanted if pipeline.extractor.uses_network else None
         running: dict[Future[list[_Finished]], OpenWindow] = {}
-        with Leases(pipeline.database) as leases, ThreadPoolExecutor(self._concurrency) as pool:
+        with (
+            Leases(pipeline.database) as leases,
+            ThreadPoolExecutor(self._concurrency + _MOST_HELD_UP) as pool,
+        ):
             try:
                 leases.free_abandoned()
                 while True:
                     self._on_progress(
                         Progress(stage="extracting", done=min(self._turns_done, total), total=total)
                     )
+                    waiting = held_up()  # Their windows leave their places to other namespaces'.
                     while (
-                        len(running) < self._concurrency
+                        sum(each.task.scope.name not in waiting for each in running.values())
+                        < self._concurrency
                         and self._may_go_on()
-                        and (job := leases.take(self._wanted))
+                        and (job := leases.take(self._wanted, waiting))
                     ):
                         window = OpenWindow(
                             tasks.prepare(pipeline.database, job, pipeline.window_tokens, packing)
@@ -182,9 +198,10 @@ class Run:
 
     def _attempt(self, window: OpenWindow, before: list[OpenWindow], meter: Meter) -> _Finished:
         try:
-            self._pipeline.extract(window, before, meter)
-            window.is_read.set()
-            return _Finished(window, meter, self._pipeline.store(window, before, meter))
+            with priority.patient():
+                self._pipeline.extract(window, before, meter)
+                window.is_read.set()
+                return _Finished(window, meter, self._pipeline.store(window, before, meter))
         except Exception as error:  # Whatever one window does, the others must go on.
             return _Finished(window, meter, error=error)
 
@@ -195,7 +212,6 @@ class Run:
         if finished.counts:
             self._counts.update(finished.counts)
             self._errors += [message for _, message in finished.window.refused]
-            self._touched.add(task.scope)
             self._provider_failures = 0
         elif isinstance(error, StorageError):
             raise error  # Not the window's fault, so it doesn't count against it.

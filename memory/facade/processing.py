@@ -37,19 +37,27 @@ class Processing(Base):
 
     def work(self, stop: threading.Event, *, namespace: str | None = None) -> None:
         """Extracts and indexes whatever falls due, until `stop` is set. Run it in a thread of its own."""
-        from erstwhile.extraction.background import repeat
+        from erstwhile.extraction.background import side_by_side
+        from erstwhile.extraction.indexer import Indexer
+        from erstwhile.extraction.worker import Run
 
-        scope = one_or_all(namespace)
+        services, scope = self._services, one_or_all(namespace)
+        indexer = Indexer(services.database, services.index, scope)
 
-        def step() -> list[str]:
-            errors = self._run(Wanted(now(), scope, only_due=True, with_set_aside=False), None, stop).errors
+        def extract() -> list[str]:
+            wanted = Wanted(now(), scope, only_due=True, with_set_aside=False)
+            run = Run(services.pipeline, wanted, services.concurrency, None, stop)
+            return run.extract_only(indexer.held_up)
+
+        def index() -> list[str]:
+            errors = indexer.catch_up(stop)
             try:
                 self._finish_erasures()
             except StorageError as error:
                 return [*errors, f"An erasure is still to be wiped. {error}"]
             return errors
 
-        repeat(step, stop)
+        side_by_side([extract, index], stop)
 
     def configure(
         self,
@@ -98,7 +106,6 @@ class Processing(Base):
     ) -> ProcessReport:
         from erstwhile.extraction.worker import Run
 
-        self._services.database.undo_abandoned_uploads(wanted.scope)
         return Run(
             self._services.pipeline, wanted, self._services.concurrency, on_progress, stop
         ).everything()

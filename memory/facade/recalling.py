@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
+from erstwhile.core import priority
 from erstwhile.core.models.answers import Answer
 from erstwhile.core.models.base import Kind
 from erstwhile.core.models.conversations import Session, Turn
@@ -19,12 +20,14 @@ class Recalling(Base):
     def query(self, text: str, *, mode: Mode = "hybrid", **options: Unpack[SearchArguments]) -> Results:
         """The page that `text` names as a slug or [[slug]], or else the best hits by keywords and meaning."""
         checked = SearchOptions.of(options)
-        return self._services.searcher.query(text, mode, checked).results(checked)
+        with priority.urgent():
+            return self._services.searcher.query(text, mode, checked).results(checked)
 
     def search(self, text: str, **options: Unpack[SearchArguments]) -> Results:
         """Keyword search, ranked by BM25. It loads no model."""
         checked = SearchOptions.of(options)
-        return self._services.searcher.search(text, checked).results(checked)
+        with priority.urgent():
+            return self._services.searcher.search(text, checked).results(checked)
 
     def grep(
         self,

@@ -56,6 +56,7 @@ class Upkeep(Base):
         """
         from erstwhile.upkeep.doctor import Doctor
 
+        self._services.index.errands.wait()
         doctor = Doctor(self._services, fix)
         return doctor.examine(one_or_all(namespace)) + (doctor.try_model() if try_model else [])
 

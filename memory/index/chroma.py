@@ -166,6 +166,11 @@ class ChromaServer(Chroma):
         if settings.chroma_api_key:
             self.batch_size = 300  # Chroma Cloud's quota for one request.
 
+    def count(self) -> int:
+        """How many collections it has."""
+        with self._translated():
+            return self._connected().count_collections()
+
     def purge(self, epochs: Sequence[str], in_use: Callable[[], set[str]]) -> None:
         """Only these go, since other stores may share the server."""
         for epoch in epochs:

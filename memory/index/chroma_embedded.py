@@ -4,6 +4,7 @@ Only deleting a folder removes its vectors. So erasing one namespace, or a crash
 costs no other its index, and no namespace waits for another's write.
 """
 
+import os
 import re
 import shutil
 import sys
@@ -59,6 +60,10 @@ class EmbeddedChroma:
 
     def held(self, epoch: str) -> AbstractContextManager[None, None]:
         return self._folder(epoch).held(epoch)
+
+    def count(self) -> int:
+        """How many collections it has."""
+        return len(os.listdir(self._root)) if self._root.is_dir() else 0  # noqa: PTH208
 
     def size(self, epoch: str) -> int:
         return self._folder(epoch).size(epoch)

@@ -6,12 +6,13 @@ import sys
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from erstwhile.core import priority
 from erstwhile.core.errors import ModelError
 from erstwhile.core.forks import abandon, around_fork
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
@@ -19,6 +20,7 @@ from erstwhile.core.text import digest
 from erstwhile.index.cpus import cpu_limit
 from erstwhile.index.pooling import Floats as Floats
 from erstwhile.index.pooling import Piece, embed_whole
+from erstwhile.index.query_batches import Key, QueryBatches
 
 T = TypeVar("T")
 
@@ -33,6 +35,8 @@ _ONNX_TOKENS = 256
 _RETRY_SECONDS = 30
 _BATCH_TOKENS = 1024
 _RECENT_TEXTS = 4096
+_CHARS_AT_ONCE, _CHARS_WHEN_BUSY = 16_000, 300
+_MOST_CHARS_BATCHED = 4000
 
 
 class Embedder(Protocol):
@@ -59,7 +63,6 @@ class _OnnxMiniLM:
         self._session = onnxruntime.InferenceSession(
             _hub_file("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
         )
-        self._lock = threading.Lock()  # One call already uses every core.
 
     def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
         return embed_whole(texts, lambda text: self._tokenizer.encode(text).ids, _ONNX_TOKENS, self._embed)
@@ -80,9 +83,8 @@ class _OnnxMiniLM:
         mask = np.zeros_like(ids)
         for row, tokens in enumerate(batch):
             ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
-        with self._lock:
-            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-            states = self._session.run(None, inputs)[0]
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, inputs)[0]
         pooled: Floats = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
         pooled /= np.linalg.norm(pooled, axis=1, keepdims=True)
         return pooled
@@ -132,20 +134,60 @@ def embedder(name: str) -> Embedder:
 
 _recent: OrderedDict[str, Floats] = OrderedDict()
 _recent_lock = threading.Lock()
+_batches: dict[str, QueryBatches] = {}
 
 
-def embed(name: str, texts: Sequence[str]) -> Floats:
-    """With a short memory: a new fact is embedded to find its relatives, and again for the index."""
+def embed(name: str, texts: Sequence[str], *, in_bulk: bool = True) -> Floats:
+    """With a short memory: what a query or a new fact's judging has embedded is soon wanted for the index."""
     keys = {text: digest(name, text) for text in texts}
     with _recent_lock:
         known = {text: _recent[key] for text, key in keys.items() if key in _recent}
-    if missing := [text for text in keys if text not in known]:
-        known |= zip(missing, embedder(name).embed(missing), strict=True)
+    missing = sorted((text for text in keys if text not in known), key=len)
+    for group in _groups(missing) if in_bulk else filter(None, [missing]):
+        known |= zip(group, embedder(name).embed(group), strict=True)
     with _recent_lock:
         _recent.update((keys[text], known[text]) for text in missing)
         while len(_recent) > _RECENT_TEXTS:
             _recent.popitem(last=False)
     return np.stack([known[text] for text in texts])
+
+
+def _groups(texts: Sequence[str]) -> Iterator[list[str]]:
+    """Small ones while queries are coming, which then never wait long for the model or the cores."""
+    group: list[str] = []
+    size = 0
+    for text in texts:
+        if group and size + len(text) > (_CHARS_WHEN_BUSY if priority.is_busy() else _CHARS_AT_ONCE):
+            yield group
+            priority.give_way()
+            group, size = [], 0
+        group.append(text)
+        size += len(text)
+    if group:
+        yield group
+
+
+def embed_for_query(
+    name: str, queries: Sequence[str], passages: Sequence[str]
+) -> tuple[Floats, list[Floats]]:
+    """The vectors of a query's own texts, and of passages that it can't wait for the worker to embed."""
+
+    def embed_all(keys: list[Key], *, in_bulk: bool = False) -> dict[Key, Floats]:
+        asked, said = ([text for text, is_query in keys if is_query == wanted] for wanted in (True, False))
+        vectors = [
+            *embedder(name).embed(asked, as_query=True),
+            *(embed(name, said, in_bulk=in_bulk) if said else ()),
+        ]
+        in_order = [*((text, True) for text in asked), *((text, False) for text in said)]
+        return dict(zip(in_order, vectors, strict=True))
+
+    keys = [*((text, True) for text in queries), *((text, False) for text in passages)]
+    if sum(len(text) for text, _ in keys) > _MOST_CHARS_BATCHED:  # It would hold up the others.
+        made = embed_all(keys, in_bulk=True)
+        vectors = [made[key] for key in keys]
+    else:
+        vectors = (_batches.get(name) or _batches.setdefault(name, QueryBatches(embed_all))).embed(keys)
+    return np.stack(vectors[: len(queries)]), vectors[len(queries) :]
 
 
 def rerank_scores(name: str, query: str, texts: Sequence[str]) -> list[float]:
@@ -189,6 +231,7 @@ def _leave_parent() -> None:
     for model in _loaded.values():
         abandon(model)
     _loaded.clear()
+    _batches.clear()
 
 
 around_fork(after_in_child=_leave_parent)

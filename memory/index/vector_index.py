@@ -1,13 +1,15 @@
 """Keeps vectors up to date, from the outbox to SQL to Chroma, and finds the nearest ones."""
 
 import logging
+import math
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
+from erstwhile.core import priority
 from erstwhile.core.errors import ModelError, StorageError
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
@@ -15,19 +17,23 @@ from erstwhile.index import embedders
 from erstwhile.index.chroma import ChromaServer
 from erstwhile.index.chroma_embedded import EmbeddedChroma
 from erstwhile.index.embedders import Floats
+from erstwhile.index.errands import Errands
 from erstwhile.index.passage_cache import Ints, Mask, PassageCache, as_matrix
 from erstwhile.store import vectors
 from erstwhile.store.database import Database
 from erstwhile.store.namespace_state import NamespaceState
 
 _EMBED_BATCH = 256
+FEW_PASSAGES = 256  # A query embeds this many of the newest itself, if no worker has yet.
+_WORTH_STORING = 32  # Or each new process would embed them again.
 EXACT_UP_TO = 4096  # Scoring this many vectors directly costs less than a call to Chroma, and misses none.
 _MOST_FETCHED = 300
 _TOLERATED_LAG = 512
+_PUBLISHED_WHEN_BUSY, _PUBLISHED_A_TURN, _REPAIRED_A_SEARCH = 100, 1000, 5000
 
 
 def embedded_passages(cache: PassageCache) -> Ints:
-    return np.flatnonzero(cache.type[: cache.tx.namespace.embedded_count] >= 0)
+    return np.flatnonzero(cache.type[: cache.embedded_count] >= 0)
 
 
 def best(scores: Floats, count: int) -> Ints:
@@ -41,6 +47,7 @@ class VectorIndex:
         self._chosen = settings.embedding_model and embedders.canonical_name(settings.embedding_model)
         self._embedding: dict[Scope, threading.Lock] = {}
         self._lagging: set[Scope] = set()
+        self.errands = Errands()
 
     @cached_property
     def chroma(self) -> ChromaServer | EmbeddedChroma:
@@ -51,6 +58,7 @@ class VectorIndex:
         )
 
     def close(self) -> None:
+        self.errands.wait()
         if "chroma" in vars(self):
             self.chroma.close()
 
@@ -65,93 +73,128 @@ class VectorIndex:
             "Run `erstwhile reindex` to rebuild them."
         )
 
-    def embed(self, state: NamespaceState, texts: Sequence[str], *, as_query: bool = False) -> Floats:
+    def embed(self, state: NamespaceState, texts: Sequence[str]) -> Floats:
+        return embedders.embed(self._model_for(state), texts)
+
+    def _model_for(self, state: NamespaceState) -> str:
         if mismatch := self.mismatch(state):
             raise ModelError(mismatch)
-        name = self.model_name(state)
-        return (
-            embedders.embedder(name).embed(texts, as_query=True) if as_query else embedders.embed(name, texts)
-        )
+        return self.model_name(state)
+
+    def unembedded(self, cache: PassageCache) -> dict[int, str]:
+        """The texts that a query should embed to find the last few writes by meaning. None if they are many."""
+        is_few = cache.size - cache.tx.namespace.embedded_count <= FEW_PASSAGES
+        if cache.embedded_count == cache.size or not is_few:
+            return {}
+        return {seq: text for seq, _, text in vectors.outbox(cache.tx, cache.embedded_count, FEW_PASSAGES)}
+
+    def embed_query(self, cache: PassageCache, texts: Sequence[str], unembedded: dict[int, str]) -> Floats:
+        """It writes nothing, and needs no open transaction."""
+        state, scope = cache.tx.namespace, cache.tx.scope
+        asked, made = embedders.embed_for_query(self._model_for(state), texts, list(unembedded.values()))
+        if unembedded:
+            cache.hold_unstored(
+                {seq: row.astype("<f4").tobytes() for seq, row in zip(unembedded, made, strict=True)}
+            )
+            if cache.size - state.embedded_count >= _WORTH_STORING:
+                self.errands.start(("embed", scope), partial(self.embed_some, scope, FEW_PASSAGES))
+        return asked
 
     def embed_pending(self, scope: Scope, on_batch: Callable[[int], None] = lambda count: None) -> int:
         """Empties the outbox into SQL, and returns how many passages had text that was new."""
-        embedded = 0
-        with self._embedding.setdefault(scope, threading.Lock()):
-            while batch := self._embed_batch(scope):
-                embedded += batch[1]
-                on_batch(batch[0])
-                if batch[0] < _EMBED_BATCH:
-                    break
+        embedded, count = 0, _EMBED_BATCH
+        while count == _EMBED_BATCH:
+            with self._embedding.setdefault(scope, threading.Lock()):
+                count, new = self._embed_batch(scope, _EMBED_BATCH)
+            embedded += new
+            if count:
+                on_batch(count)
         return embedded
 
-    def embed_if_cheap(self, state: NamespaceState) -> int:
-        """Lets a query see the last few writes by meaning too. Returns how many are too many to wait for."""
-        scope, waiting = Scope(state.name), state.passage_count - state.embedded_count
-        if waiting > _EMBED_BATCH:
-            return waiting
+    def embed_some(self, scope: Scope, most: int) -> bool:
+        """Whether there may be more. It leaves the namespace to any thread that is at it."""
         lock = self._embedding.setdefault(scope, threading.Lock())
-        if waiting and lock.acquire(blocking=False):  # If not, another thread is at it.
-            try:
-                self._embed_batch(scope)
-            finally:
-                lock.release()
-        return 0
+        if not lock.acquire(blocking=False):
+            return False
+        try:
+            return self._embed_batch(scope, most)[0] == most
+        finally:
+            lock.release()
 
-    def _embed_batch(self, scope: Scope) -> tuple[int, int] | None:
+    def _embed_batch(self, scope: Scope, most: int) -> tuple[int, int]:
         with self._database.reading(scope) as tx:
             before = tx.namespace
             if before.embedded_count == before.passage_count:
-                return None
-            waiting = vectors.outbox(tx, _EMBED_BATCH)
+                return 0, 0
+            waiting = vectors.outbox(tx, before.embedded_count, most)
             known = vectors.by_digest(tx, {digest for _, digest, _ in waiting})
         if mismatch := self.mismatch(before):
             raise ModelError(mismatch)
         if new := {digest: text for _, digest, text in waiting if digest not in known}:
             made = self.embed(before, list(new.values())).astype("<f4")
             known |= {digest: vector.tobytes() for digest, vector in zip(new, made, strict=True)}
-        with self._database.writing(scope, create=False) as tx:
+        with self._database.bookkeeping(scope) as tx:
             if tx.namespace.epoch != before.epoch:
-                return _EMBED_BATCH, 0  # Erased or reindexed meanwhile: look again.
+                return most, 0  # Erased or reindexed meanwhile: look again.
             if tx.namespace.embedding_model not in (None, self.model_name(before)):
                 raise ModelError(self.mismatch(tx.namespace) or "The embedding model changed. Try again.")
             vectors.add(
                 tx, {seq: known[digest] for seq, digest, _ in waiting if seq >= tx.namespace.embedded_count}
             )
-            done = waiting[-1][0] + 1 if len(waiting) == _EMBED_BATCH else before.passage_count
+            done = waiting[-1][0] + 1 if len(waiting) == most else before.passage_count
             tx.namespace.embedded_count = max(tx.namespace.embedded_count, done)
             tx.namespace.embedding_model = self.model_name(before)
         return len(waiting), len(new)
 
-    def publish(self, scope: Scope, *, once: bool = False) -> None:
+    def publish(self, scope: Scope, most: float = math.inf) -> None:
         """Copies to Chroma the vectors that it lacks."""
         self._lagging.discard(scope)
-        while self.chroma.can_run and self._publish_batch(scope) and not once:
-            pass
+        while most > 0 and self._publish_batch(scope, size := self._batch_size()):
+            most -= size
+            priority.give_way()
 
-    def _publish_batch(self, scope: Scope) -> bool:
+    def may_have_lost(self, scope: Scope | None) -> list[Scope]:
+        """The namespaces worth comparing with Chroma. Without a scope, none unless it lacks a collection."""
+        if not scope:
+            with self._database.transaction() as connection:
+                expected = vectors.namespaces_with_any(connection)
+            if not expected or not self.chroma.can_run or self.chroma.count() >= expected:
+                return []
+        return [Scope(state.name) for state in self._database.namespace_states(scope) if state.embedded_count]
+
+    def publish_some(self, scope: Scope) -> bool:
+        """Whether there may be more."""
+        return self._publish_batch(scope, min(self._batch_size(), _PUBLISHED_A_TURN))
+
+    def _batch_size(self) -> int:
+        return _PUBLISHED_WHEN_BUSY if priority.is_busy() else self.chroma.batch_size
+
+    def _publish_batch(self, scope: Scope, most: int) -> bool:
         states = self._database.namespace_states(scope)
-        if not (states and states[0].embedded_count):
+        if not (states and states[0].embedded_count and self.chroma.can_run):
             return False
         epoch = states[0].epoch
         # Read under Chroma's lock, or vectors erased in between would be put back.
         with self.chroma.held(epoch):
             with self._database.reading(scope) as tx:
-                if tx.namespace.epoch != epoch:
+                if (state := tx.namespace).epoch != epoch:
                     return True  # Erased or reindexed meanwhile: look again.
-                batch = vectors.after_first(tx, self.chroma.size(epoch), self.chroma.batch_size)
-            if not batch:
-                return False
-            self.chroma.append(epoch, list(batch), as_matrix(list(batch.values())))
-        with self._database.writing(scope, create=False) as tx:
+                batch = vectors.after_first(tx, self.chroma.size(epoch), most)
+            if batch:
+                self.chroma.append(epoch, list(batch), as_matrix(list(batch.values())))
+        reached = max(batch) + 1 if len(batch) == most else state.embedded_count
+        if not batch and reached == state.published_count:
+            return False
+        with self._database.bookkeeping(scope) as tx:
             if is_current := tx.namespace.epoch == epoch:
-                tx.namespace.published_count = max(tx.namespace.published_count, max(batch) + 1)
+                tx.namespace.published_count = reached
         if not is_current:
             self.chroma.drop(epoch)  # A server has no such lock.
-        return len(batch) == self.chroma.batch_size
+        return len(batch) == most
 
     def repair_if_lagging(self, scope: Scope) -> None:
         if scope in self._lagging:
-            self.publish(scope, once=True)
+            self.errands.start(("publish", scope), partial(self.publish, scope, _REPAIRED_A_SEARCH))
 
     def forget_vectors(self, state: NamespaceState) -> None:
         embedders.embedder(self.model_name(state))  # A model that won't load must not cost the old vectors.
@@ -173,10 +216,7 @@ class VectorIndex:
             copied = min(self.chroma.size(epoch), len(embedded))
             wanted = min(copied, int(count / share))
             found = self.chroma.nearest(epoch, queries, wanted) if wanted else []
-        lists = [
-            np.array([seq for seq in seqs if seq < cache.tx.namespace.embedded_count], np.int64)
-            for seqs in found
-        ]
+        lists = [np.array([seq for seq in seqs if seq < cache.embedded_count], np.int64) for seqs in found]
         lists = [seqs[allowed[seqs]] for seqs in lists]
         if any(len(seqs) < wanted * share / 2 for seqs in lists):  # The filter excludes this neighbourhood.
             if not found[0]:  # Or the collection was just found damaged, and deleted.

@@ -109,7 +109,7 @@ class Closeness:
 
 def closeness(cache: PassageCache, meaning: Meaning | None, seqs: Ints) -> Closeness:
     found = Closeness(*np.zeros((3, cache.size), np.float32))
-    seqs = seqs[seqs < cache.tx.namespace.embedded_count]
+    seqs = seqs[seqs < cache.embedded_count]
     if not meaning or not len(seqs):
         return found
     query = meaning.shares @ meaning.vectors

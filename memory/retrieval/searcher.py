@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -146,8 +145,7 @@ class Searcher:
                     raise
                 findings.warnings.append(f"Keyword results only. {error}")
                 self._rank_in(scope, replace(request, use_keywords=True), count, findings)
-            with suppress(StorageError):
-                self.index.repair_if_lagging(scope)
+            self.index.repair_if_lagging(scope)
         findings.found.sort(key=lambda entry: -entry.hit.score)
         if options.rerank and findings.found:
             self._rerank(request.text, findings)
@@ -174,18 +172,15 @@ class Searcher:
         with self.caches.reading(scope) as cache:
             # A speaker's name would draw the vector to every turn that greets them.
             state, (_, topic) = cache.tx.namespace, wording.speakers_in(cache, request.text)
+            unembedded = self.index.unembedded(cache)
         extras = [(getattr(request.options, name), share) for name, share in weights.AGENT_VECTORS.items()]
         if not request.use_keywords or re.search(r"\w", topic):  # The vector of bare symbols is noise.
             extras.insert(0, (topic, 1.0))
         if not state.passage_count or not (given := [(text, share) for text, share in extras if text]):
             return None
         texts, shares = zip(*given, strict=True)
-        vectors = self.index.embed(state, texts, as_query=True)
-        try:
-            waiting = self.index.embed_if_cheap(state)
-        except StorageError:  # A folder that is full or read-only can still be searched.
-            waiting = state.passage_count - state.embedded_count
-        if waiting:
+        vectors = self.index.embed_query(cache, texts, unembedded)
+        if not unembedded and (waiting := cache.size - cache.embedded_count):
             findings.warnings.append(
                 f"{waiting:,} passages can be found only by keyword until `erstwhile process` has run."
             )

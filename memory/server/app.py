@@ -30,6 +30,7 @@ from erstwhile.server import monitoring, page, rest, rest_overviews
 from erstwhile.server.guard import Guard
 from erstwhile.server.mcp_server import build_mcp
 from erstwhile.server.running import background
+from erstwhile.server.sharing import Sharing
 
 ROUTERS = (rest.router, rest_overviews.router, monitoring.router, page.router)
 _STATUSES = {ChangedError: 409, InvalidInputError: 400, AccessError: 403, NotFoundError: 404, ModelError: 502}
@@ -71,6 +72,7 @@ def build_app(memory: Memory, options: ServerOptions) -> FastAPI:
     app.router.routes.append(Route("/mcp", mcp_app, methods=["POST"]))
     app.add_exception_handler(ErstwhileError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse)
+    app.add_middleware(Sharing)
     app.add_middleware(
         Guard, memory=memory, bound_host=options.host, allowed_hosts=options.allowed_hosts, pinned=pinned
     )

@@ -1,5 +1,6 @@
 """Runs the HTTP server."""
 
+import gc
 import signal
 import socket
 import sys
@@ -38,6 +39,9 @@ def run_http(memory: Memory, options: ServerOptions, on_ready: Callable[[str], N
         timeout_keep_alive=75,
         ws="none",
     )
+    # A request waits this long for the interpreter each time that it comes back from the database.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()  # Or each full collection would stop every request to walk the libraries' objects.
     # uvicorn shuts down and then raises the signal again, which should unwind the stack, not kill us.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, suppress(KeyboardInterrupt):

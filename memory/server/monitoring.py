@@ -1,11 +1,13 @@
 """Health and Prometheus metrics."""
 
 import time
+from contextlib import nullcontext
 
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, Histogram, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from erstwhile.core import priority
 from erstwhile.core.errors import StorageError
 from erstwhile.server.dependencies import Readable, Store
 from erstwhile.server.schemas import Health
@@ -47,7 +49,8 @@ class Timing:
                 self._seconds.labels(route, message["status"]).observe(time.perf_counter() - began)
             await send(message)
 
-        await self._app(scope, receive, observe)
+        with priority.urgent() if scope["type"] == "http" else nullcontext():
+            await self._app(scope, receive, observe)
 
 
 @router.get("/health", responses={503: {"model": Health}})

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from erstwhile.core.scope import Scope
+from erstwhile.store import blocks
 from erstwhile.store.collections import COLLECTIONS
 from erstwhile.store.database import Tx, among, batches, own
 from erstwhile.store.entities import ENTITIES, ENTITY_NAMES, SUBJECTS
@@ -27,6 +28,7 @@ _ROWS_AT_ONCE = 2000
 def note_scrub(tx: Tx) -> None:
     """Retires the namespace's epoch, and records that its bytes are still to be wiped."""
     tx.connection.execute(_SCRUBS.insert(), {"epoch": tx.namespace.epoch})
+    blocks.clear(tx)
     tx.namespace.start_epoch()
 
 

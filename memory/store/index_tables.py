@@ -70,6 +70,18 @@ class VectorRow(Row, table=True):
     vector: bytes
 
 
+class BlockRow(Row, table=True):
+    """The numbers of about a thousand passages, packed."""
+
+    __tablename__ = "passage_blocks"
+
+    namespace_id: int = Field(primary_key=True, sa_type=sa.BigInteger)
+    number: int = Field(primary_key=True)
+    epoch: str
+    revision: int = big()
+    numbers: bytes
+
+
 class OutdatedTermRow(Row, table=True):
     """A term that sets an ended fact apart, by which the assistant's repeats of it are found."""
 

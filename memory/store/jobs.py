@@ -1,6 +1,6 @@
 """The extraction queue: ranges of turns, leased to one worker at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
@@ -26,6 +26,7 @@ _PATIENCE = 3  # After this many outages a job may be their cause, and no longer
 @dataclass(frozen=True)
 class Job:
     id: int
+    namespace_id: int
     session_id: int
     start: int
     stop: int
@@ -130,15 +131,22 @@ def drop_session(tx: Tx, session_id: int) -> None:
     tx.run(sa.delete(JOBS).where(own(JOBS), JOBS.c.session_id == session_id))
 
 
-_JOB_COLUMNS = [JOBS.c[name] for name in ("id", "session_id", "start", "stop", "attempts", "outages")]
+_JOB_COLUMNS = [
+    JOBS.c[name] for name in ("id", "namespace_id", "session_id", "start", "stop", "attempts", "outages")
+]
 
 
 def _is_untroubled(jobs: sa.FromClause) -> sa.ColumnElement[bool]:
     return sa.and_(jobs.c.attempts == 0, jobs.c.outages < _PATIENCE)
 
 
-def lease_next(connection: sa.Connection, wanted: Wanted, lease: str) -> Job | None:
-    """The job said earliest. A session's jobs go in order, but one that has failed holds up no other."""
+def lease_next(
+    connection: sa.Connection, wanted: Wanted, lease: str, last_served: int, passed_over: Collection[str]
+) -> Job | None:
+    """The job said earliest, in the next namespace after the one last served that has any.
+
+    A session's jobs go in order, but one that has failed holds up no other.
+    """
     other = JOBS.alias()
     held_up = sa.exists().where(
         other.c.session_id == JOBS.c.session_id,
@@ -152,11 +160,13 @@ def lease_next(connection: sa.Connection, wanted: Wanted, lease: str) -> Job | N
         .join(_NAMESPACES)
         .where(wanted.condition(), JOBS.c.leased_until <= now(), ~held_up)
         .where(sa.or_(_NAMESPACES.c.daily_tokens.is_(None), ~is_busy))
-        .order_by(JOBS.c.said_at, JOBS.c.id)
+        .where(_NAMESPACES.c.name.not_in(passed_over))
+        .order_by(JOBS.c.namespace_id, JOBS.c.said_at, JOBS.c.id)
         .limit(1)
         .with_for_update(of=JOBS, skip_locked=True)
     )
-    if not (row := connection.execute(statement).first()):
+    following = connection.execute(statement.where(JOBS.c.namespace_id > last_served)).first()
+    if not (row := following or connection.execute(statement).first()):
         return None
     connection.execute(
         sa.update(JOBS).where(JOBS.c.id == row.id).values(lease=lease, leased_until=now() + LEASE)

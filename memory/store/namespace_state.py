@@ -27,6 +27,8 @@ class NamespaceState:
     instructions: str | None = None
     daily_tokens: int | None = None
     needs_upgrade: bool = False
+    packed_count: int = 0
+    packed_revision: int = 0
     uploader: str | None = None
     upload_until: int = 0
     last_session: int | None = None
@@ -40,3 +42,4 @@ class NamespaceState:
 
     def start_epoch(self) -> None:
         self.epoch, self.published_count = secrets.token_hex(16), 0
+        self.packed_count = self.packed_revision = 0

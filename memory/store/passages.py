@@ -234,6 +234,12 @@ _POSTINGS = (
 _TERMS_SINCE = sa.select(TERMS.c.term).where(
     own(TERMS), TERMS.c.since > sa.bindparam("after"), TERMS.c.since <= sa.bindparam("upto")
 )
+_TERMS_BETWEEN = (
+    sa.select(TERMS.c.term)
+    .where(own(TERMS), TERMS.c.term >= sa.bindparam("first"), TERMS.c.term < sa.bindparam("end"))
+    .where(TERMS.c.since + 0 <= sa.bindparam("upto"))
+    .order_by(TERMS.c.term)
+)
 
 
 def follow_version(tx: Tx, version: Version) -> None:
@@ -264,6 +270,14 @@ def with_outdated_words(tx: Tx) -> set[int]:
 def changed_since(tx: Tx, revision: int) -> Iterator[Sequence[Sequence[Any]]]:
     """Batches of rows: the speaker, a note's names, the passage's number, then the NUMERIC columns."""
     return tx.run(_CHANGED, after=revision, upto=tx.namespace.revision).partitions(10_000)
+
+
+def labels(tx: Tx, seqs: Iterable[int]) -> dict[int, tuple[str, str | None]]:
+    """Each passage's speaker, and a note's names."""
+    statement = sa.select(PASSAGES.c.seq, PASSAGES.c.speaker, _NAMES).where(
+        own(PASSAGES), among(PASSAGES.c.seq)
+    )
+    return {row[0]: (row[1], row[2]) for batch in batches(seqs) for row in tx.run(statement, ids=batch)}
 
 
 def by_seq(tx: Tx, seqs: Iterable[int]) -> dict[int, Passage]:
@@ -299,6 +313,11 @@ def postings(tx: Tx, terms: Iterable[str], from_seq: int) -> dict[str, str]:
 
 def terms_since(tx: Tx, revision: int) -> list[str]:
     return list(tx.run(_TERMS_SINCE, after=revision, upto=tx.namespace.revision).scalars())
+
+
+def terms_starting(tx: Tx, prefix: str) -> list[str]:
+    bounds = {"first": prefix, "end": prefix + "\U0010ffff", "upto": tx.namespace.revision}
+    return list(tx.run(_TERMS_BETWEEN, **bounds).scalars())
 
 
 def posting_counts(tx: Tx) -> dict[int, int]:

@@ -27,6 +27,8 @@ class NamespaceRow(Row, table=True):
     instructions: str | None = None
     daily_tokens: int | None = big(None)
     needs_upgrade: bool = False  # Set by a migration that leaves derived data to be made again.
+    packed_count: int = big()  # The passages that the blocks hold, and as of when.
+    packed_revision: int = big()
     # Set while an upload is under way. Sessions and turns after these ids are its own, and are not read yet.
     uploader: str | None = None
     upload_until: int = big()

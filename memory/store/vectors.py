@@ -4,11 +4,21 @@ from collections.abc import Iterable, Mapping
 
 import sqlalchemy as sa
 
+from erstwhile.store.blocks import BLOCK_SIZE
 from erstwhile.store.database import Tx, among, batches, own
 from erstwhile.store.index_tables import VectorRow
 from erstwhile.store.passages import PASSAGES
+from erstwhile.store.tables import NamespaceRow
 
 VECTORS = VectorRow.__table__
+_STATE = NamespaceRow.__table__.c
+
+# A condition on the table of namespaces.
+IS_BEHIND = sa.or_(
+    _STATE.embedded_count < _STATE.passage_count,
+    _STATE.published_count < _STATE.embedded_count,
+    _STATE.packed_count <= _STATE.passage_count - BLOCK_SIZE,
+)
 
 _OUTBOX = (
     sa.select(PASSAGES.c.seq, PASSAGES.c.digest, sa.func.coalesce(PASSAGES.c.embed_text, PASSAGES.c.text))
@@ -25,13 +35,20 @@ _VECTORS = sa.select(VECTORS.c.seq, VECTORS.c.vector).where(own(VECTORS))
 _BY_SEQ = _VECTORS.where(among(VECTORS.c.seq))
 
 
-def outbox(tx: Tx, most: int) -> list[tuple[int, str, str]]:
+def is_busy(backlog: int) -> sa.ColumnElement[bool]:
+    """Whether a namespace has an upload under way, or more than so many passages to embed."""
+    return sa.or_(_STATE.uploader.is_not(None), _STATE.passage_count - _STATE.embedded_count > backlog)
+
+
+def namespaces_with_any(connection: sa.Connection) -> int:
+    return connection.execute(sa.select(sa.func.count()).where(_STATE.embedded_count > 0)).scalar_one()
+
+
+def outbox(tx: Tx, start: int, most: int) -> list[tuple[int, str, str]]:
     """The number, digest and text of the next passages to embed."""
     return [
         (seq, digest, text)
-        for seq, digest, text in tx.run(
-            _OUTBOX, start=tx.namespace.embedded_count, stop=tx.namespace.passage_count, most=most
-        )
+        for seq, digest, text in tx.run(_OUTBOX, start=start, stop=tx.namespace.passage_count, most=most)
     ]
 
 

@@ -48,7 +48,7 @@ def _add_columns() -> None:
             _optional("daily_tokens", _BIG),
             _required("needs_upgrade", sa.Boolean(), sa.true()),
             _optional("uploader", _TEXT),
-            _required("upload_until", _BIG, "0"),
+            *(_required(name, _BIG, "0") for name in ("packed_count", "packed_revision", "upload_until")),
             *(_optional(name, _BIG) for name in ("last_session", "last_turn")),
         ],
         "turns": [_required("ordered_at", _BIG, "0")],
@@ -77,6 +77,14 @@ def _create_tables() -> None:
         _required("calls", _BIG),
         _required("tokens", _BIG),
         _required("cost", sa.Float()),
+    )
+    op.create_table(
+        "passage_blocks",
+        _key("namespace_id", _BIG),
+        _key("number", _INT),
+        _required("epoch", _TEXT),
+        _required("revision", _BIG),
+        _required("numbers", sa.LargeBinary()),
     )
     op.create_table(
         "outdated_terms",
