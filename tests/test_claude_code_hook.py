@@ -170,6 +170,10 @@ def test_no_mistake_blocks_claude_and_each_is_told(log, arguments, payload):
     assert json.loads(printed)["systemMessage"].startswith("Erstwhile: ")
 
 
+def test_options_before_the_command_do_not_block_claude():
+    assert "--namespace" in erstwhile("--namespace", "app", "hook", input="{}", status=1).stderr
+
+
 def ingest(memory, log, namespace="app", format="claude-code"):
     return memory.ingest(log.path, namespace=namespace, format=format, process=False)
 

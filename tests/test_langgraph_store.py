@@ -54,7 +54,7 @@ def test_a_node_finds_items_and_facts_of_its_own_namespace(local):
     graph = StateGraph(MessagesState).add_node(recall).add_edge(START, "recall").compile(store=store)
     found = asyncio.run(graph.ainvoke({"messages": []}))["messages"][-1].content
     assert "Frankfurt" in found and "Hetzner" in found and "elsewhere" not in found
-    assert store.search(("acme", "notes"), query="indexed") == []
+    assert "indexed" not in found and store.get(("acme", "notes"), "hidden")
     assert store.search(("bob",), query="host") == []
     assert "Frankfurt" not in str(store.search((), query="host"))
 

@@ -25,6 +25,10 @@ def main() -> None:
             reconfigure(errors="backslashreplace")
     try:
         app(prog_name="erstwhile")
+    except SystemExit as ending:
+        # Options put before `hook` fail before that command can keep the status from blocking Claude Code.
+        is_hook = "hook" in sys.argv and sys.argv[1].startswith("-")
+        sys.exit(1 if ending.code == 2 and is_hook else ending.code)
     except (ErstwhileError, OSError) as error:
         problem(str(error))
         sys.exit(1)

@@ -34,6 +34,7 @@ from erstwhile.notes.storing import note_text
 __all__ = ["ErstwhileStore"]
 
 _WING = "langgraph"
+_UNINDEXED = f"{_WING}-unindexed"
 _RECORD = "item: |-\n  "
 _OPERATORS = {"$eq": "eq", "$ne": "ne", "$gt": "gt", "$gte": "ge", "$lt": "lt", "$lte": "le"}
 Labels = tuple[str, ...]
@@ -115,7 +116,7 @@ class ErstwhileStore(BaseStore):
         for name in self._namespaces(prefix):
             options: dict[str, Any] = {"namespace": name, "limit": limit, "token_budget": None}
             items = self._memory.query(query, types=["note"], tags=[_tag(prefix)], **options)
-            yield from {hit.slug: hit for hit in reversed(items) if _tag(prefix) in hit.tags}.values()
+            yield from {hit.slug: hit for hit in reversed(items) if _UNINDEXED not in hit.tags}.values()
             if self._pinned or prefix:
                 yield from (hit for hit in self._memory.query(query, **options) if not _is_item(hit))
 
@@ -140,6 +141,7 @@ def _as_note(op: PutOp, *, mask: bool) -> str:
     except (TypeError, ValueError, RecursionError) as error:
         raise InvalidInputError(f"The value of {op.key!r} can't be stored as JSON: {error}.") from None
     tags = ", ".join(_tag(op.namespace[:depth]) for depth in range(len(op.namespace) + 1))
+    tags += f", {_UNINDEXED}" if op.index is False else ""
     indexed = value if op.index is None else [get_text_at_path(value, path) for path in op.index or ()]
     body = "\n\n".join(_texts(indexed))
     note = f"---\ntitle: {json.dumps(op.key)}\ntags: [{tags}]\n{_RECORD}{record}\n---\n{body}\n"
