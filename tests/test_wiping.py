@@ -12,7 +12,7 @@ from erstwhile import Memory, StorageError
 from erstwhile.index import vector_index
 from erstwhile.store import erasure, sqlite_wiping
 from erstwhile.store.dialect import SQLite
-from erstwhile.upkeep import wiping
+from erstwhile.upkeep.erasing import wiping
 from tests.support.processes import python
 from tests.support.stores import assistant, current_facts, files_holding, sql
 

@@ -1,6 +1,7 @@
 """Commands that look after the store."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -101,26 +102,35 @@ def erase(
     namespace: Namespace = None,
     session_id: Annotated[str | None, Option("--session-id", "--session", help="Only this session.")] = None,
     slug: Annotated[str | None, Option("--slug", "--page", help="Only this page.")] = None,
+    person: Annotated[
+        str | None, Option("--person", help="Only this person: their turns, facts and names.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False,
     home: Home = None,
     as_json: Json = False,
 ) -> None:
-    """Remove a namespace, session or page for good."""
+    """Remove a namespace, session, page or person for good."""
 
     def describe(report: "EraseReport") -> str:
         counts = _counts(report, "session", "turn", "page", "version")
         redacted = f", and words in {count(report.redacted_turns, 'turn')}" if report.redacted_turns else ""
         return f"{counts}{redacted} from {namespace or GLOBAL}"
 
+    def warn(report: "EraseReport") -> None:
+        for warning in report.warnings:
+            output.note(warning)
+
     with open_memory(home) as memory:
+        run = partial(memory.erase, namespace=namespace, session_id=session_id, slug=slug, person=person)
         if not (yes or dry_run):
-            plan = memory.erase(namespace=namespace, session_id=session_id, slug=slug, dry_run=True)
+            warn(plan := run(dry_run=True))
             typer.confirm(f"Erase {describe(plan)}? It can't be undone.", abort=True, err=True)
-        report = memory.erase(namespace=namespace, session_id=session_id, slug=slug, dry_run=dry_run)
+        report = run(dry_run=dry_run)
     output.emit(
         report, as_json, lambda _: say(f"{'Would erase' if dry_run else 'Erased'} {describe(report)}.")
     )
+    warn(report)
 
 
 def _counts(report: "EraseReport | TransferReport", *nouns: str) -> str:
@@ -129,7 +139,9 @@ def _counts(report: "EraseReport | TransferReport", *nouns: str) -> str:
 
 
 def _transferred(verb: str, report: "TransferReport") -> str:
-    return f"{verb} {_counts(report, 'turn', 'page', 'version')} in {count(report.namespaces, 'namespace')}."
+    left_out = ", ".join(f"{what} ({number:,})" for what, number in report.left_out.items())
+    done = f"{verb} {_counts(report, 'turn', 'page', 'version')} in {count(report.namespaces, 'namespace')}."
+    return f"{done} Left out: {left_out}." if left_out else done
 
 
 @commands.command()

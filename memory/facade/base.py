@@ -114,7 +114,7 @@ class Base(ABC):
         with self._services.database.transaction() as connection:
             unfinished = erasure.pending_scrubs(connection)
         if unfinished:
-            from erstwhile.upkeep.wiping import finish_erasures
+            from erstwhile.upkeep.erasing.wiping import finish_erasures
 
             finish_erasures(self._services, wait_seconds=0)
 

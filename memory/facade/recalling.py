@@ -153,4 +153,8 @@ class Recalling(Base):
             if around and limit and (centre := turns.find_turn(tx, session.id, query_text(around))):
                 offset = max(0, centre.position - limit // 2)
             stop = session.turn_count if limit is None else min(session.turn_count, offset + limit)
-            return [turn.public(tx) for turn in turns.turn_range(tx, session.id, offset, stop)]
+            return [
+                turn.public(tx)
+                for turn in turns.turn_range(tx, session.id, offset, stop)
+                if not turn.is_erased
+            ]

@@ -66,14 +66,15 @@ class Upkeep(Base):
         namespace: str | None,
         session_id: str | None = None,
         slug: str | None = None,
+        person: str | None = None,
         dry_run: bool = False,
     ) -> EraseReport:
-        """Removes a namespace, session or page for good. docs/guarantees.md says exactly what goes."""
-        from erstwhile.upkeep.erase import erase
+        """Removes a namespace, session, page or person for good. docs/guarantees.md says exactly what goes."""
+        from erstwhile.upkeep.erasing.erase import erase
 
-        if namespace is None and session_id is None and slug is None:
+        if namespace is None and session_id is None and slug is None and person is None:
             raise InvalidInputError(f"Name the namespace to erase. The global one is {GLOBAL}.")
-        return erase(self._services, Scope.of(namespace), session_id, slug, dry_run=dry_run)
+        return erase(self._services, Scope.of(namespace), session_id, slug, person, dry_run=dry_run)
 
     def export(
         self,

@@ -258,9 +258,9 @@ def doctor(memory: Store, namespace: Writable, fix: bool = False) -> list[Proble
 
 @router.post("/erase", tags=["upkeep"])
 def erase(body: schemas.Erasure, memory: Store, namespace: Writable) -> EraseReport:
-    """Remove a session, a page or the whole namespace for good."""
-    if body.everything == (body.session_id is not None or body.slug is not None):
-        raise InvalidInputError("Give a session_id, a slug, or everything: true.")
+    """Remove a session, a page, a person or the whole namespace for good."""
+    if body.everything == any(target is not None for target in (body.session_id, body.slug, body.person)):
+        raise InvalidInputError("Give a session_id, a slug, a person, or everything: true.")
     return memory.erase(**body.model_dump(exclude={"everything"}), namespace=namespace)
 
 

@@ -145,6 +145,7 @@ class Settlement(Body):
 class Erasure(Body):
     session_id: str | None = None
     slug: str | None = None
+    person: str | None = Field(None, description="A slug, name, alias or first name.")
     everything: bool = Field(False, description="Must be true to erase the whole namespace.")
     dry_run: bool = False
 

@@ -1,6 +1,7 @@
 """The only statements that remove or rewrite what users stored."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +13,7 @@ from erstwhile.store.database import Tx, among, batches, own
 from erstwhile.store.entities import ENTITIES, ENTITY_NAMES, SUBJECTS
 from erstwhile.store.jobs import JOBS
 from erstwhile.store.outdated_terms import OUTDATED_TERMS
+from erstwhile.store.page_tables import Rejection
 from erstwhile.store.pages import CITATIONS, CONFLICTS, PAGES, VERSIONS
 from erstwhile.store.passages import COUNT_BITS, PASSAGES, POSTINGS, TERMS, Type
 from erstwhile.store.rejections import REJECTIONS
@@ -130,10 +132,67 @@ def delete_versions(tx: Tx, ids: Collection[int]) -> int:
 
 def delete_session(tx: Tx, session_id: int) -> None:
     spoken = sa.select(TURNS.c.id).where(TURNS.c.session_id == session_id)
-    tx.run(sa.delete(REJECTIONS).where(own(REJECTIONS), REJECTIONS.c.turn_id.in_(spoken)))
+    _delete_rejections(tx, REJECTIONS.c.turn_id.in_(spoken))
     for table in (JOBS, TURNS):
         tx.run(sa.delete(table).where(own(table), table.c.session_id == session_id))
     tx.run(sa.delete(SESSIONS).where(own(SESSIONS), SESSIONS.c.id == session_id))
+
+
+def delete_rejections(tx: Tx, doomed: Collection[Rejection]) -> None:
+    for batch in batches(rejection.id for rejection in doomed):
+        _delete_rejections(tx, REJECTIONS.c.id.in_(batch))
+
+
+def _delete_rejections(tx: Tx, which: sa.ColumnElement[bool]) -> None:
+    reasons = tx.run(
+        sa.delete(REJECTIONS).where(own(REJECTIONS), which).returning(REJECTIONS.c.reason)
+    ).scalars()
+    tx.namespace.rejections = dict(Counter(tx.namespace.rejections) - Counter(reasons))
+
+
+def delete_entities(tx: Tx, ids: Collection[int]) -> None:
+    for batch in batches(ids):
+        tx.run(sa.update(VERSIONS).where(own(VERSIONS), among(VERSIONS.c.owner_id)), ids=batch, owner_id=None)
+        for column in (SUBJECTS.c.entity_id, ENTITY_NAMES.c.entity_id, ENTITIES.c.id):
+            tx.run(sa.delete(column.table).where(own(column.table), among(column)), ids=batch)
+
+
+def delete_names(tx: Tx, ids: Collection[int]) -> None:
+    for batch in batches(ids):
+        tx.run(sa.delete(ENTITY_NAMES).where(own(ENTITY_NAMES), among(ENTITY_NAMES.c.id)), ids=batch)
+
+
+def hand_over_entity(tx: Tx, old: int, heir: int) -> None:
+    """Gives the heir its facts, its actions and those merged into it."""
+    already = (
+        sa.select(SUBJECTS.c.version_id).where(own(SUBJECTS), SUBJECTS.c.entity_id == heir).correlate(None)
+    )
+    tx.run(
+        sa.delete(SUBJECTS).where(
+            own(SUBJECTS), SUBJECTS.c.entity_id == old, SUBJECTS.c.version_id.in_(already)
+        )
+    )
+    for column in (SUBJECTS.c.entity_id, VERSIONS.c.owner_id, ENTITIES.c.merged_into, ENTITIES.c.merged_via):
+        tx.run(sa.update(column.table).where(own(column.table), column == old).values({column: heir}))
+    is_own_heir = sa.and_(ENTITIES.c.id == heir, ENTITIES.c.merged_into == heir)
+    tx.run(sa.update(ENTITIES).where(own(ENTITIES), is_own_heir), merged_into=None, merged_via=None)
+
+
+def still_written(tx: Tx, terms: Collection[str]) -> set[str]:
+    """Those that a turn or a note has."""
+    in_source = sa.exists().where(
+        POSTINGS.c.namespace_id == TERMS.c.namespace_id,
+        POSTINGS.c.term == TERMS.c.term,
+        PASSAGES.c.namespace_id == POSTINGS.c.namespace_id,
+        PASSAGES.c.seq == POSTINGS.c.entry // 2**COUNT_BITS,
+        PASSAGES.c.type + 0 != int(Type.FACT),
+    )
+    statement = sa.select(TERMS.c.term).where(own(TERMS), among(TERMS.c.term), in_source)
+    return {term for batch in batches(terms) for term in tx.run(statement, ids=batch).scalars()}
+
+
+def rename_session(tx: Tx, session_id: int, name: str) -> None:
+    tx.run(sa.update(SESSIONS).where(own(SESSIONS), SESSIONS.c.id == session_id), name=name)
 
 
 def rewrite_version(tx: Tx, version_id: int, **changes: Any) -> None:
@@ -149,5 +208,11 @@ def rewrite_cite(tx: Tx, cite_id: int, **changes: Any) -> None:
     tx.run(sa.update(CITATIONS).where(own(CITATIONS), CITATIONS.c.id == cite_id), **changes)
 
 
-def relink(tx: Tx, old_head: int, new_head: int) -> None:
-    tx.run(sa.update(PASSAGES).where(own(PASSAGES), PASSAGES.c.link == old_head), link=new_head)
+def relink(tx: Tx, moved: Mapping[int, int | None]) -> None:
+    """`moved` gives the new head for each old one."""
+    linking = sa.select(PASSAGES.c.seq, PASSAGES.c.link).where(own(PASSAGES), among(PASSAGES.c.link))
+    for seq, link in [row for batch in batches(moved, 20_000) for row in tx.run(linking, ids=batch)]:
+        head = moved[link]
+        tx.run(
+            sa.update(PASSAGES).where(own(PASSAGES), PASSAGES.c.seq == seq), link=-1 if head is None else head
+        )

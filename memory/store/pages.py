@@ -210,6 +210,14 @@ def open_conflicts(tx: Tx, version_ids: Iterable[int] | None = None) -> list[Dis
     return [Dispute.of(row) for row in dict.fromkeys(rows)]
 
 
+def all_conflicts(tx: Tx) -> list[Dispute]:
+    """Those that are no longer open too."""
+    columns = (CONFLICTS.c[name] for name in Dispute.model_fields)
+    return [
+        Dispute.of(row) for row in tx.run(sa.select(*columns).where(own(CONFLICTS)).order_by(CONFLICTS.c.id))
+    ]
+
+
 def add_conflict(tx: Tx, first_id: int, second_id: int, reason: str | None) -> None:
     remove_conflict(tx, first_id, second_id)
     tx.add(CONFLICTS, first_id=first_id, second_id=second_id, reason=reason)

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from erstwhile.core.errors import NotFoundError
 from erstwhile.core.models.conversations import Session, Turn
 from erstwhile.core.scope import check_name
+from erstwhile.core.text import ERASED
 from erstwhile.core.times import from_micros
 from erstwhile.store.database import Tx, among, batches, columns_of, is_shown, own
 from erstwhile.store.tables import SessionRow, TurnRow
@@ -49,6 +50,11 @@ class StoredTurn:
     def plausible_time(self) -> int:
         """When it was said, unless that is after it arrived."""
         return min(self.said_at, self.ordered_at)
+
+    @property
+    def is_erased(self) -> bool:
+        """An erased person's turn keeps its place and fingerprint, and nothing else."""
+        return self.role == "system" and self.content == ERASED
 
     @property
     def local_day(self) -> date:
@@ -175,6 +181,10 @@ def all_turns(tx: Tx) -> Iterator[StoredTurn]:
         yield from turn_range(tx, session.id)
 
 
+def with_metadata(tx: Tx) -> list[StoredTurn]:
+    return [StoredTurn(*row) for row in tx.run(_TURNS.where(sa.cast(TURNS.c.extra, sa.Text) != "{}"))]
+
+
 def recent_turns(tx: Tx, limit: int) -> list[StoredTurn]:
     statement = _TURNS.where(own(TURNS)).order_by(TURNS.c.id.desc()).limit(limit)
     return [StoredTurn(*row) for row in tx.run(statement)]
@@ -193,7 +203,7 @@ def list_sessions(tx: Tx, limit: int | None, offset: int) -> list[Session]:
     statement = (
         sa.select(SESSIONS.c.name, sa.func.count(), started, sa.func.max(TURNS.c.said_at))
         .join(TURNS)
-        .where(own(SESSIONS), is_shown(TURNS))
+        .where(own(SESSIONS), is_shown(TURNS), sa.or_(TURNS.c.role != "system", TURNS.c.content != ERASED))
         .group_by(SESSIONS.c.id)
         .order_by(started, SESSIONS.c.id)
     )

@@ -22,7 +22,7 @@ from erstwhile.store.database import Tx
 from erstwhile.store.page_tables import Cite
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type, Writer, lifetime_of
-from erstwhile.upkeep import wiping
+from erstwhile.upkeep.erasing import wiping
 
 Repair = Callable[[], object]
 Finding = tuple[str, Repair | None]

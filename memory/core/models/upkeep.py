@@ -39,6 +39,7 @@ class TransferReport(Result):
     turns: int = 0
     pages: int = 0
     versions: int = 0
+    left_out: dict[str, int] = Field(default={}, description="What an import didn't keep, and how often.")
 
 
 class Key(Result):
