@@ -5,6 +5,7 @@ import json
 import pytest
 
 from erstwhile import InvalidInputError, Memory, NotFoundError
+from erstwhile.store.tables import Row
 from erstwhile.upkeep.erasing.blanking import blanked
 from erstwhile.upkeep.erasing.person_names import PersonNames
 from tests.support.processes import erstwhile, erstwhile_json
@@ -52,8 +53,6 @@ def left(memory, home, backend):
     """Which of these words any row, or any byte of an embedded store, still has."""
 
     def found(*words):
-        from erstwhile.store.tables import Row
-
         assert memory.doctor() == []
         with memory._services.database.transaction() as connection:
             rows = [list(connection.execute(table.select())) for table in Row.metadata.sorted_tables]

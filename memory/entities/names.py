@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from erstwhile.core.text import digest
-from erstwhile.language.terms import words
+from erstwhile.language.terms import RUN, fold
 from erstwhile.language.word_classes import STOP_WORDS
 
 PEOPLE, COMPANIES, TOPICS = "people", "companies", "topics"
@@ -53,7 +53,7 @@ class Mention:
 
 def folded(name: str) -> str:
     """Equal for "Dr. Zoë Ng" and "zoe ng", and for "Acme, Inc." and "Acme"."""
-    parts = words(name.replace("++", " plus plus").replace("#", " sharp"))
+    parts: list[str] = RUN.findall(fold(name.replace("++", " plus plus").replace("#", " sharp")))
     if len(parts) > 1 and parts[0] in _TITLES:
         parts = parts[1:]
     return " ".join(parts[:-1] if len(parts) > 1 and parts[-1] in _LEGAL_FORMS else parts)

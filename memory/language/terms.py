@@ -13,6 +13,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\
 _WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}\ufe0f]]+"
 _TOKEN = regex.compile(rf"([{_UNSPACED}]+)|({_WORD}(?:[-_./:@]{_WORD})*(?:\+\+|#(?!\w))?)", regex.V1)
 _PART = regex.compile(_WORD, regex.V1)
+RUN = regex.compile(rf"[{_UNSPACED}]+|{_WORD}", regex.V1)  # A word, or a stretch of a script without spaces.
 _THOUSANDS = regex.compile(r"(?<![\d.,])\d{1,3}(?:[,\u00a0\u202f]\d{3})+(?!\d)")
 _HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})|(?<=\d)(?=\p{L}{2})|(?<=\p{L}{2})(?=\d)")
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{M}+|(?<=е)\u0308")

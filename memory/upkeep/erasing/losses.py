@@ -8,6 +8,7 @@ from erstwhile.core.slugs import check_slug
 from erstwhile.entities import resolving
 from erstwhile.entities.names import PEOPLE
 from erstwhile.history.claims import MANUAL
+from erstwhile.language.terms import terms
 from erstwhile.store import pages, turns, views
 from erstwhile.store.database import Tx
 from erstwhile.store.page_tables import Cite
@@ -15,6 +16,7 @@ from erstwhile.store.pages import Version
 from erstwhile.store.turns import StoredTurn
 from erstwhile.upkeep.erasing.loss import Loss
 from erstwhile.upkeep.erasing.redaction import Redaction
+from erstwhile.upkeep.erasing.telling_words import telling
 
 
 def session_loss(tx: Tx, session_id: str) -> Loss:
@@ -53,12 +55,18 @@ def lose_turns(tx: Tx, loss: Loss, gone: Collection[StoredTurn]) -> None:
     left: defaultdict[int, list[Cite]] = defaultdict(list)
     for cite in pages.cites_of(tx, citing := {cite.version_id for cite in cites}):
         left[cite.version_id].append(cite)
-    held = {
-        id_ for id_, others in left.items() if id_ not in asserted or any(cite.asserts for cite in others)
-    }
+    facts = pages.versions_by_id(tx, citing)
+    held = {id_ for id_, others in left.items() if _still_stands(facts[id_], others, id_ in asserted)}
     loss.touched |= held
     loss.weakened |= held
-    lose_versions(tx, loss, pages.versions_by_id(tx, citing - held).values())
+    lose_versions(tx, loss, [fact for fact in facts.values() if fact.id not in held])
+
+
+def _still_stands(fact: Version, left: Collection[Cite], lost_an_assertion: bool) -> bool:
+    """Neither a proposal that nobody accepts any more will do, nor a bare "Agreed"."""
+    said = set(terms(" ".join(cite.quote for cite in left)))
+    has_substance = bool(telling(said) or said & set(terms(fact.content)))
+    return has_substance and (not lost_an_assertion or any(cite.asserts for cite in left))
 
 
 def lose_versions(tx: Tx, loss: Loss, doomed: Iterable[Version]) -> None:

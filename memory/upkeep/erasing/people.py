@@ -123,13 +123,17 @@ def _about(tx: Tx, person: _Person) -> list[Version]:
         if version.type == "note" and names.folded(version.title) in person.folded
     }
 
+    others = PersonNames([name for name in turns.speakers(tx) if name not in person.speakers], [], [])
+
     def is_about(version: Version) -> bool:
         if version.slug in person.slugs or version.type == "note":
             return version.slug in person.slugs or version.slug in own_notes
         if version.owner_id:
             return version.owner_id in person.ids
         linked = people.intersection(subjects[version.id])
-        return bool(linked & person.ids if linked else person.names.spans(version.content))
+        if linked or not (spans := person.names.spans(version.content)):
+            return bool(linked & person.ids)
+        return not others.spans(version.content[: min(span.start for span in spans)])  # Whoever comes first.
 
     return list(filter(is_about, versions))
 
@@ -197,7 +201,9 @@ def _forget_in_versions(tx: Tx, loss: Loss, person: _Person) -> None:
         erasure.rename_page(tx, page_id, pages.free_slug(tx, slug.replace("erased-erased", "erased")))
     loss.touched |= {version.id for version in survivors if version.page_id in slugs}
     for cite in pages.cites_of(tx, [version.id for version in survivors]):
-        fields = {"label": cite.label} | ({} if cite.turn_id else {"quote": cite.quote})
+        fields: dict[str, object] = {"label": cite.label}
+        if not cite.turn_id:  # The others were blanked with their turns.
+            fields["quote"] = cite.quote
         if (blank := _blanked_values(fields, person.names.spans)) != fields:
             erasure.rewrite_cite(tx, cite.id, **blank)
             loss.touched.add(cite.version_id)
@@ -208,7 +214,7 @@ def _without_names(version: Version, names_in: FindSpans) -> dict[str, object]:
     fields = version.model_dump(
         include={"content", "title", "wing", "rationale", "reason", "path", "details"}
     )
-    blank = _blanked_values(fields, names_in) | {"details": _blanked_values(version.details, names_in)}
+    blank = _blanked_values(fields, names_in)
     if version.type == "note" and blank["content"] != version.content:
         chunk_by, origin = version.details["chunk_by"], version.details.get("origin")
         blank["details"] = note_details(parse_note(str(blank["content"]), chunk_by), chunk_by, origin)

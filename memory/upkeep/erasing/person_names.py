@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+import regex
+
 from erstwhile.entities import names
-from erstwhile.language.terms import fold, stem, words
+from erstwhile.language.terms import RUN, fold, stem
 from erstwhile.language.word_classes import STOP_WORDS
 
-_WORD = re.compile(r"[^\W_]+")
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _AFFILIATION = re.compile(r"[(\[|@]| [-–—] ")
@@ -49,7 +50,7 @@ class PersonNames:
         folded_text = fold(text)
         if not any(hint in folded_text for hint in self._hints):
             return []
-        found = list(_WORD.finditer(text))
+        found = list(RUN.finditer(text))
         folded = [fold(word[0]) for word in found]
         whole = set(_places(folded, self._phrases))
         theirs = set(_places(folded, self._theirs))
@@ -63,14 +64,14 @@ class PersonNames:
             spans += [range(*match.span()) for match in re.finditer(re.escape(part), text)]
         for address in _ADDRESS.finditer(text):
             local = fold(address[0].partition("@")[0])
-            if any(part in words(local) or (len(part) > 3 and part in local) for part in parts):
+            if any(part in _words(local) or (len(part) > 3 and part in local) for part in parts):
                 spans.append(range(*address.span()))
         return spans
 
     def names_a_namesake(self, text: str) -> bool:
-        return bool(self._theirs) and next(_places(words(text), self._theirs), None) is not None
+        return bool(self._theirs) and next(_places(_words(text), self._theirs), None) is not None
 
-    def _is_name(self, word: re.Match[str], folded: str, parts: set[str]) -> bool:
+    def _is_name(self, word: regex.Match[str], folded: str, parts: set[str]) -> bool:
         if folded in _WORDS_TOO:
             return folded in parts and word[0][0].isupper() and not _is_the_word(word, folded)
         if folded in parts or folded in self._glued:
@@ -82,7 +83,7 @@ class PersonNames:
         return any(part in folded if is_identifier else folded == f"{part}s" for part in long)
 
 
-def _is_the_word(word: re.Match[str], folded: str) -> bool:
+def _is_the_word(word: regex.Match[str], folded: str) -> bool:
     """As in "Will you come?" and "in May"."""
     before = word.string[max(0, word.start() - 8) : word.start()]
     if folded in _MONTHS and (
@@ -93,16 +94,20 @@ def _is_the_word(word: re.Match[str], folded: str) -> bool:
     return opens_sentence and (folded in STOP_WORDS or bool(_VERB_GOES_ON.match(word.string, word.end())))
 
 
+def _words(text: str) -> list[str]:
+    return RUN.findall(fold(text))
+
+
 def _phrases(name: str) -> set[tuple[str, ...]]:
     forms = (name, _AFFILIATION.split(name)[0], names.folded(name))
-    return {tuple(found) for form in forms if (found := words(form))}
+    return {tuple(found) for form in forms if (found := _words(form))}
 
 
 def _parts(name: str) -> list[str]:
     """There are none of "Dana's lawyer" or "Speaker 2"."""
     if re.search(r"['’]s?\s", name) or not names.is_a_name(name):
         return []
-    found = words(_AFFILIATION.split(name)[0])
+    found = _words(_AFFILIATION.split(name)[0])
     return [part for part in found if len(part) > 1 and part not in _PARTICLES and not part.isdigit()]
 
 

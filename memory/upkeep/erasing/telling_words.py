@@ -24,7 +24,7 @@ _EVERYDAY = _ACKNOWLEDGING | frozenset(
         usually sometimes ever yet since until back away off out up down over under around between without per
         really actually maybe please well even else instead rather however anyway hello hi hey sorry bad best
         better nice fine true whole main another something anything everything nothing someone anyone everyone
-        should must might shall cannot won add agree allow ask become begin bring buy call change check choose
+        should must might shall cannot won add agree allow ask base become begin bring buy call change check choose
         come continue decide end expect feel find finish follow get give go happen hear help hold hope keep know
         learn leave let like live look love make mean meet mention move need open pay plan prefer put read run
         say see seem send set share show speak start stay stop switch take talk tell think try turn use wait
