@@ -17,7 +17,7 @@ from starlette.testclient import TestClient
 
 from benchmarks import locomo
 from benchmarks.reporting import timed, workspace
-from benchmarks.synthetic import SESSION_TURNS, FactATurn, about_people, name_of, spliced
+from benchmarks.synthetic import SESSION_TURNS, FactATurn, about_people, made_up_vectors, name_of, spliced
 from erstwhile import Memory
 from erstwhile.server.app import ServerOptions, build_app
 
@@ -73,7 +73,8 @@ def by_facts(folder: Path, messages: list[dict[str, Any]], questions: list[str],
         for size in sizes:
             memory = stack.enter_context(Memory(folder / f"facts-{size}", extractor=FactATurn()))
             turns, held = about_people(messages), memory.status().turns
-            memory.ingest(islice(turns, held, max(held, size)))
+            with made_up_vectors(messages):
+                memory.ingest(islice(turns, held, max(held, size)))
             stores.append((memory, turns))
         print(f"With {' and '.join(f'{memory.status().facts:,}' for memory, _ in stores)} current facts:")
         each = [operations(memory, turns, questions) for memory, turns in stores]

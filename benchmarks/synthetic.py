@@ -2,13 +2,19 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any
+from unittest.mock import patch
 from zlib import crc32
+
+import numpy as np
 
 from erstwhile import Comparison, Evidence, ProposedFact, Verdict, Window
 from erstwhile.core.models.base import Kind
+from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
+from erstwhile.index import embedders
 
 SESSION_TURNS = 20
 _KINDS: tuple[Kind, ...] = (*("fact",) * 6, "preference", "preference", "decision", "action_item")
@@ -28,6 +34,21 @@ def spliced(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             "session_id": f"session-{number // SESSION_TURNS}",
             "timestamp": start + timedelta(minutes=number),
         }
+
+
+@contextmanager
+def made_up_vectors(messages: list[dict[str, Any]]) -> Iterator[None]:
+    """Meanwhile a passage's vector is a blend of three real ones, chosen by its text. Queries use the model."""
+    sample = [message["content"] for message in random.Random(0).sample(messages, min(300, len(messages)))]
+    real = embedders.embed(DEFAULT_EMBEDDING_MODEL, sample)
+
+    def blend(name: str, texts: Sequence[str], **_: object) -> embedders.Floats:
+        keys = np.array([crc32(text.encode()) for text in texts])
+        blended = sum(real[keys // len(real) ** place % len(real)] / (1 + place) for place in range(3))
+        return np.asarray(blended / np.linalg.norm(blended, axis=1, keepdims=True), np.float32)
+
+    with patch.object(embedders, "embed", blend):
+        yield
 
 
 def about_people(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
