@@ -1,5 +1,6 @@
 """Recall@10 of evidence turns through the whole default pipeline, beside plain BM25, for any set of conversations."""
 
+import argparse
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,6 +63,12 @@ def load_lines(path: Path) -> DataSet:
     ]
 
 
+def chosen_part(data: DataSet, arguments: argparse.Namespace) -> DataSet:
+    conversations, questions = data
+    chosen = {name: conversations[name] for name in choose(list(conversations), arguments)}
+    return chosen, [question for question in questions if question.namespace in chosen]
+
+
 def cited_by_memory(memory: Memory, questions: Sequence[Question], **options: Any) -> list[Cited]:
     return [
         [
@@ -110,9 +117,7 @@ def run(description: str | None, data_help: str, load: Callable[[Path], DataSet]
     add_choice_options(parser)
     add_model_options(parser)
     arguments = parser.parse_args()
-    conversations, questions = load(arguments.data)
-    conversations = {name: conversations[name] for name in choose(list(conversations), arguments)}
-    questions = [question for question in questions if question.namespace in conversations]
+    conversations, questions = chosen_part(load(arguments.data), arguments)
     with searched_store(arguments) as store, Memory(**store, **model_settings(arguments)) as memory:
         capture(memory, conversations)
         process(memory)

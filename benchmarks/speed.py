@@ -8,7 +8,8 @@ from statistics import mean, median
 
 from benchmarks import locomo
 from benchmarks.contenders import Conversations, Erstwhile, in_new_process
-from benchmarks.recall import Question
+from benchmarks.conversations import add_choice_options
+from benchmarks.recall import Question, chosen_part
 from benchmarks.reporting import timed, workspace
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index import embedders
@@ -66,8 +67,9 @@ def main() -> None:
     parser.add_argument(
         "--mem0", metavar="PYTHON", default=sys.executable, help="an interpreter that has mem0"
     )
+    add_choice_options(parser)
     arguments = parser.parse_args()
-    conversations, questions = locomo.load(arguments.data)
+    conversations, questions = chosen_part(locomo.load(arguments.data), arguments)
     with workspace() as folder:
         against_embedding(folder, conversations)
         ours = measure(sys.executable, "erstwhile", folder / "erstwhile", conversations, questions)
