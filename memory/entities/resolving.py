@@ -96,6 +96,10 @@ def make(tx: Tx, wing: str, name: str) -> StoredEntity:
 
 def store(tx: Tx, entity: StoredEntity) -> None:
     entities.add_entity(tx, entity)
+    add_own_names(tx, entity)
+
+
+def add_own_names(tx: Tx, entity: StoredEntity) -> None:
     whole = EntityName(entity_id=entity.id, name=entity.name, folded=names.folded(entity.name))
     parts = [
         whole.but(name=form, folded=form, kind="part") for form in names.short_forms(entity.wing, entity.name)

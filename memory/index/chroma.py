@@ -73,6 +73,10 @@ class Chroma:
         if client is not None:
             client.close()
 
+    def awaits_refill(self, epoch: str) -> bool:
+        """Whether the collection will be made again when it is next used, though nothing went wrong."""
+        return False
+
     def held(self, epoch: str) -> AbstractContextManager[None, None]:
         """Keeps other writers out, where they could do harm."""
         return nullcontext()

@@ -17,7 +17,7 @@ from pathlib import Path
 from erstwhile.core.forks import abandon, around_fork
 from erstwhile.core.text import digest
 from erstwhile.index.chroma import Chroma
-from erstwhile.index.chroma_folder import ChromaFolder, is_doubtful
+from erstwhile.index.chroma_folder import ChromaFolder, is_doubtful, is_doubtful_copy
 from erstwhile.index.embedders import Floats
 from erstwhile.store.interrupts import interruptible
 
@@ -65,6 +65,9 @@ class EmbeddedChroma:
         """How many collections it has."""
         return len(os.listdir(self._root)) if self._root.is_dir() else 0  # noqa: PTH208
 
+    def awaits_refill(self, epoch: str) -> bool:
+        return is_doubtful_copy(self._root / epoch)
+
     def size(self, epoch: str) -> int:
         return self._folder(epoch).size(epoch)
 
@@ -89,8 +92,9 @@ class EmbeddedChroma:
         found = {path.name for path in self._entries()}  # Before asking, or a new one would seem unused.
         for epoch in {*epochs, *(found - in_use())}:
             self.drop(epoch)
-        for epoch in (epoch for epoch in found if is_doubtful(self._root / epoch)):
-            self.size(epoch)  # Deletes one that a crash left, whose unused files were never blanked.
+        for epoch in found:
+            if is_doubtful(self._root / epoch) and not self.awaits_refill(epoch):
+                self.size(epoch)  # Deletes one that a crash left, whose unused files were never blanked.
 
     def close(self) -> None:
         with _registry:

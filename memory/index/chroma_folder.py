@@ -27,6 +27,7 @@ _DIRTY = "dirty".ljust(32)
 _SOUND = re.compile(r"[0-9a-f]{16} \d{15}")
 _DATABASE = "chroma.sqlite3"
 _LOCK_WAIT_SECONDS = 120
+_ORIGINAL, _LONG_AGO = "original", 10**9  # An empty file, dated 2001 until a copy gives it the day's date.
 
 
 class ChromaFolder(Chroma):
@@ -159,6 +160,8 @@ class ChromaFolder(Chroma):
             _forget_system(self._path)
             raise
         if is_new:
+            (self._path / _ORIGINAL).touch()
+            os.utime(self._path / _ORIGINAL, (_LONG_AGO, _LONG_AGO))
             ChromaFolder._empty_database = (self._path / _DATABASE).read_bytes()
             self._start_generation(0)
         return client
@@ -197,6 +200,15 @@ def is_doubtful(path: Path) -> bool:
         return any(entry.stat().st_mtime_ns > newest for entry in files)
     except FileNotFoundError:
         return True
+
+
+def is_doubtful_copy(path: Path) -> bool:
+    """`cp -r` dates files in the order of copying, so a sound folder can look unfinished."""
+    try:
+        was_copied = (path / _ORIGINAL).stat().st_mtime > _LONG_AGO
+    except OSError:
+        return False
+    return was_copied and bool(_SOUND.fullmatch(_read_state(path))) and is_doubtful(path)
 
 
 def _forget_system(path: Path) -> None:

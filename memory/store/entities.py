@@ -89,6 +89,10 @@ def subjects_of(tx: Tx, version_ids: Iterable[int]) -> defaultdict[int, list[int
     return subjects
 
 
+def linked_ids(tx: Tx) -> set[int]:
+    return set(tx.run(sa.select(SUBJECTS.c.entity_id).where(own(SUBJECTS)).distinct()).scalars())
+
+
 def add_subjects(tx: Tx, version_id: int, entity_ids: Sequence[int]) -> None:
     held = subjects_of(tx, [version_id])[version_id] if entity_ids else []
     new = [entity_id for entity_id in dict.fromkeys(entity_ids) if entity_id not in held]

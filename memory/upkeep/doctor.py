@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from erstwhile.core.errors import ErstwhileError, StorageError
 from erstwhile.core.models.upkeep import Problem
 from erstwhile.core.scope import Scope
+from erstwhile.history import validity
 from erstwhile.history.outdated_words import refresh_everything
 from erstwhile.history.version_chains import Fate, VersionChains
 from erstwhile.index.indexing import index_turn, index_version, is_spoken
@@ -19,9 +21,11 @@ from erstwhile.language.quoting import find_quote
 from erstwhile.language.terms import terms
 from erstwhile.store import erasure, pages, passages, turns, vectors
 from erstwhile.store.database import Tx
+from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.page_tables import Cite
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type, Writer, lifetime_of
+from erstwhile.upkeep.entity_checks import faults_of_entities
 from erstwhile.upkeep.erasing import wiping
 
 Repair = Callable[[], object]
@@ -44,6 +48,7 @@ class Doctor:
         checks = {
             "chains": self._chains,
             "quotes": self._quotes,
+            "entities": self._entities,
             "keywords": self._keywords,
             "vectors": self._vectors,
         }
@@ -122,20 +127,30 @@ class Doctor:
             for v in sorted(versions.values(), key=lambda v: v.placed_at)
             if v.status == "current"
         }
+        ends: dict[int, int | None] = {}
+        in_order = sorted(versions.values(), key=lambda v: (v.page_id, v.placed_at, v.number))
+        for chain in (list(group) for _, group in groupby(in_order, lambda v: v.page_id)):
+            ends |= validity.ends_of(
+                chain, {id_: versions[id_] for v in chain if (id_ := v.successor_id or 0) in versions}
+            )
         for version in versions.values():
             successor = versions.get(version.successor_id or 0)
             if version.status == "current" and newest_current[version.page_id] is not version:
                 fault, successor = "is current beside a later version", newest_current[version.page_id]
             elif version.status == "current" and (
-                version.valid_to != version.expires_at or version.successor_id
+                version.valid_to != ends[version.id] or version.successor_id or version.ended_at is not None
             ):
-                fault, successor = "is current, yet has an end", None
+                fault, successor = "is current, yet has an end that its words don't give", None
             elif version.status != "current" and (
-                version.valid_to is None or version.valid_to < version.valid_from
+                version.ended_at is None or version.valid_to is None or version.valid_to < version.valid_from
             ):
                 fault = f"is {version.status}, yet has no proper end"
             elif version.successor_id and successor in (None, version):
                 fault, successor = "names a successor that doesn't exist", None
+            elif version.kind == "action_item" and version.state is None:
+                mend = partial(erasure.rewrite_version, version_id=version.id, state="open")
+                yield f"{version.reference} is an action item without a state.", self._writing(scope, mend)
+                continue
             else:
                 continue
             yield (
@@ -159,16 +174,25 @@ class Doctor:
                 self._writing(scope, partial(_mark_unsourced, facts[version_id])),
             )
 
+    def _entities(self, scope: Scope) -> Iterator[Finding]:
+        with self.storage.database.reading(scope) as tx:
+            faults = list(faults_of_entities(tx))
+        return ((message, self._writing(scope, mend)) for message, mend in faults)
+
     def _keywords(self, scope: Scope) -> Iterator[Finding]:
         with self.storage.database.reading(scope) as tx:
-            expected = {
-                (Type[v.type.upper()].value, v.id): lifetime_of(v).status for v in pages.all_versions(tx)
+            lifetimes = {(Type[v.type.upper()].value, v.id): lifetime_of(v) for v in pages.all_versions(tx)}
+            expected: dict[tuple[int, int], object] = {
+                owner: (life.status, life.valid_to) for owner, life in lifetimes.items()
             }
             expected |= {(Type.TURN.value, turn.id): -1 for turn in turns.all_turns(tx) if is_spoken(turn)}
             counts, indexed, wrong = passages.posting_counts(tx), set(), 0
             for passage in passages.all_passages(tx):
                 indexed.add((passage.type, passage.owner_id))
-                is_right = expected.get((passage.type, passage.owner_id)) in (-1, passage.status)
+                is_right = expected.get((passage.type, passage.owner_id)) in (
+                    -1,
+                    (passage.status, passage.valid_to),
+                )
                 wrong += not is_right or counts.pop(passage.seq, 0) < len(set(terms(passage.text)))
             wrong += len(expected.keys() - indexed) + len(counts) + (not passages.vocabulary_is_whole(tx))
             epoch = tx.namespace.epoch
@@ -199,22 +223,24 @@ class Doctor:
             yield mismatch, embed_afresh
         elif sizes.keys() != due or len(Counter(sizes.values())) > 1:
             yield f"Some of the vectors of {scope} are missing or damaged in the database.", embed_afresh
-        else:
+        elif not index.chroma.awaits_refill(state.epoch):
             try:
-                copied = {
-                    seq
-                    for seq in index.chroma.numbers(state.epoch)
-                    if seq < state.embedded_count or seq >= state.passage_count
-                }
+                wrong = self._differing_vectors(state, due)
             except StorageError as error:
                 yield str(error), copy_afresh
                 return
-            # Vectors that a search made wait for the next `process`, and are scored from SQL until then.
-            if wrong := copied - due | {seq for seq in due - copied if seq < state.published_count}:
-                yield (
-                    f"Chroma's copy of {scope} differs from the database by {len(wrong):,} vectors.",
-                    copy_afresh,
-                )
+            if wrong:
+                yield f"Chroma's copy of {scope} differs from the database by {wrong:,} vectors.", copy_afresh
+
+    def _differing_vectors(self, before: NamespaceState, due: set[int]) -> int:
+        """Others may write, erase or reindex between the look at the database and the look at Chroma."""
+        copied = self.storage.index.chroma.numbers(before.epoch)
+        after = next(iter(self.storage.database.namespace_states(Scope(before.name))), None)
+        if not after or after.epoch != before.epoch:
+            return 0
+        strays = {seq for seq in copied - due if not before.embedded_count <= seq < after.passage_count}
+        # Vectors that a search made wait for the next `process`, and are scored from SQL until then.
+        return len(strays) + sum(seq < before.published_count for seq in due - copied)
 
     def _fill_vectors(self, scope: Scope) -> None:
         self.storage.index.embed_pending(scope)

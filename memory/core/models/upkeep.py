@@ -28,7 +28,9 @@ class EraseReport(Result):
 
 
 class Problem(Result):
-    check: Literal["database", "chains", "quotes", "keywords", "vectors", "erasure", "permissions", "model"]
+    check: Literal[
+        "database", "chains", "quotes", "entities", "keywords", "vectors", "erasure", "permissions", "model"
+    ]
     namespace: str | None = None
     message: str
     fixed: bool = False
