@@ -41,7 +41,7 @@ def described(tx: Tx, kept: Sequence[StoredEntity]) -> list[Entity]:
     for member in entities.merged_into(tx, shown):
         homes[member.id] = shown[member.merged_into or 0]
         homes[member.id].merged.append(member.slug)
-    for name in entities.names_of(tx, homes):
+    for name in sorted(entities.names_of(tx, homes), key=lambda name: name.entity_id):
         entity = homes[name.entity_id]
         if name.kind != "part" and name.name not in (entity.name, *entity.aliases):
             entity.aliases.append(name.name)
@@ -63,7 +63,7 @@ def page_of(tx: Tx, entity: StoredEntity, as_of: int | None = None) -> Page:
     current = [shown[version.id] for version in holding]
     sections = {heading: [page for page in current if _heading(page) == heading] for heading in _HEADINGS}
     lasting = [page for section in sections.values() for page in section]
-    note = _own_note(tx, entity, as_of)
+    note = own_note(tx, entity, as_of)
     blocks = [
         f"## {heading}\n\n" + "\n".join(map(cited_line, section))
         for heading, section in sections.items()
@@ -140,7 +140,7 @@ def _timeline(told: Sequence[Page], note: Page | None) -> list[TimelineEntry]:
     return sorted(entries, key=lambda entry: entry.date)
 
 
-def _own_note(tx: Tx, entity: StoredEntity, as_of: int | None) -> Page | None:
+def own_note(tx: Tx, entity: StoredEntity, as_of: int | None) -> Page | None:
     """Whatever a caller stored under the entity's slug, or under that of one merged into it."""
     for slug in [entity.slug, *(member.slug for member in entities.merged_into(tx, [entity.id]))]:
         chain = pages.history(tx, slug)

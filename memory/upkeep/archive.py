@@ -1,16 +1,26 @@
 """The lines of an export. docs/storage.md describes the format."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, TypeAdapter
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    Field,
+    TypeAdapter,
+    model_validator,
+)
 
 from erstwhile.core import limits
+from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.base import ActionState, Basis, ChunkBy, Kind, Precision, VersionStatus
 from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import check_name
 from erstwhile.core.slugs import check_slug
 from erstwhile.core.text import storable
 from erstwhile.core.times import parse_time
+from erstwhile.entities.names import WINGS
+from erstwhile.entities.resolving import checked_name
 from erstwhile.store.page_tables import Ending, PageType
 
 VERSION = 2
@@ -18,6 +28,7 @@ VERSION = 2
 Text = Annotated[str, AfterValidator(lambda text: storable("A text", text, limits.NOTE_CHARS, mask=False))]
 Name = Annotated[str, AfterValidator(lambda name: check_name("name", name, 2 * limits.ID_CHARS))]
 Slug = Annotated[str, AfterValidator(check_slug)]
+EntityName = Annotated[str, AfterValidator(checked_name)]
 Time = Annotated[AwareDatetime, AfterValidator(parse_time)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -121,6 +132,7 @@ class PageLine(BaseModel):
     slug: Slug
     page_type: PageType
     versions: list[VersionEntry] = Field(min_length=1)
+    stored_as: Slug | None = Field(default=None, exclude=True)  # If a credential is masked in its slug.
 
 
 class ConflictLine(BaseModel):
@@ -133,11 +145,19 @@ class ConflictLine(BaseModel):
 class EntityLine(BaseModel):
     type: Literal["entity"] = "entity"
     slug: Slug
-    name: Text
+    name: EntityName
     wing: Name
-    aliases: list[Text] = []
+    aliases: list[EntityName] = []
     merged_into: Slug | None = None
     merged_via: Slug | None = None
+
+    @model_validator(mode="after")
+    def _is_in_its_wing(self) -> Self:
+        if self.wing not in WINGS:
+            raise InvalidInputError(f"An entity's wing must be one of {', '.join(WINGS)}, not {self.wing!r}.")
+        if not self.slug.startswith(f"{self.wing}/"):
+            raise InvalidInputError(f"The entity {self.slug} is not in its wing, {self.wing}.")
+        return self
 
 
 class RejectionLine(BaseModel):

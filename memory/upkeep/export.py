@@ -117,7 +117,7 @@ def _lines(tx: Tx) -> Iterator[archive.Line]:
         yield archive.PageLine(
             slug=slug, page_type=chain[0].type, versions=[_entry(tx, v, versions, slugs) for v in chain]
         )
-    for conflict in pages.open_conflicts(tx):
+    for conflict in pages.all_conflicts(tx):
         first, second = versions[conflict.first_id], versions[conflict.second_id]
         yield archive.ConflictLine(first=first.reference, second=second.reference, reason=conflict.reason)
     for rejected in rejections.shown(tx, rejections.newest_first(tx)[::-1]):

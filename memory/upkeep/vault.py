@@ -1,6 +1,6 @@
 """Writes namespaces as a folder of Markdown that Obsidian opens as a vault."""
 
-import html
+import json
 import re
 from itertools import groupby
 from pathlib import Path
@@ -8,19 +8,27 @@ from pathlib import Path
 import yaml
 
 from erstwhile.core.errors import InvalidInputError, StorageError
-from erstwhile.core.models.pages import Page, Source
+from erstwhile.core.models.pages import Page, Source, time_labels
 from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import Scope
 from erstwhile.core.slugs import TURN_WING
 from erstwhile.core.text import digest
-from erstwhile.store import turns, views
+from erstwhile.entities import compiling
+from erstwhile.language.markup import as_markdown
+from erstwhile.store import entities, turns, views
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.listing import Listing, PageFilter, Viewpoint, list_versions
+from erstwhile.store.page_tables import StoredEntity
 from erstwhile.upkeep.export import snapshot
 
 _UNSAFE = re.compile(
     r'[\\/:*?"<>|#^\[\]]|^[. ]+|[. ]+$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))', re.IGNORECASE
 )
+_LINK_AT_THE_END = re.compile(r" \[\[(.+)\]\]$", re.MULTILINE)
+_PROPERTIES = {
+    *("slug", "title", "kind", "status", "version", "extractor", "basis", "state", "due"),
+    *("said_at", "valid_from", "valid_to", "occurred_at", "occurred_precision"),
+}
 
 
 class _Names:
@@ -74,8 +82,13 @@ class _Vault:
                 self._save(self._page_path(slug) if note.status == "current" else earlier, note.content)
             self._report.pages += 1
             self._report.versions += len(chain)
+        for entity in entities.all_entities(self._tx):
+            if not entity.merged_into:
+                self._save_entity(entity)
         for session in turns.all_sessions(self._tx):
-            spoken = [turn.public(self._tx) for turn in turns.turn_range(self._tx, session.id)]
+            spoken = [
+                turn.public(self._tx) for turn in turns.turn_range(self._tx, session.id) if not turn.is_erased
+            ]
             blocks = [
                 f"**{_text(turn.speaker or turn.role)}**, {turn.timestamp:%Y-%m-%d %H:%M} "
                 f"^{digest(turn.turn_id)[:8]}\n\n{_quoted(turn.content)}\n"
@@ -87,31 +100,54 @@ class _Vault:
     def _page_path(self, slug: str) -> str:
         return self._names.of(*slug.split("/"))
 
-    def _fact(self, latest: Page, versions: list[Page]) -> str:
-        fields = latest.model_dump(
-            mode="json", include={"slug", "title", "kind", "status", "version", "valid_from", "extractor"}
+    def _link(self, slug: str) -> str:
+        return f"[[{self._prefix}{self._page_path(slug)}]]"
+
+    def _save_entity(self, entity: StoredEntity) -> None:
+        """What is known of it follows any note of the same slug."""
+        page, note = compiling.page_of(self._tx, entity), compiling.own_note(self._tx, entity, None)
+        file = self._root / f"{self._prefix}{self._page_path(entity.slug)}.md"
+        properties = page.model_dump(include={"slug", "title", "type", "aliases"})
+        blocks = [
+            file.read_text("utf-8")
+            if file.exists()
+            else f"{_front_matter(properties)}\n\n# {_text(page.title)}"
+        ]
+        blocks += [f"See {self._link(note.slug)}"] if note and note.slug != entity.slug else []
+        compiled = _without_tags(page.content.removeprefix(note.content.rstrip() if note else "").strip())
+        blocks.append(_LINK_AT_THE_END.sub(lambda link: f" {self._link(link[1])}", compiled))
+        if dated := [entry for entry in page.timeline if entry.slug]:
+            lines = (
+                f"- **{entry.date}** {_text(entry.text)} {self._link((entry.slug or '').rpartition('@')[0])}"
+                for entry in dated
+            )
+            blocks.append("## Timeline\n\n" + "\n".join(lines))
+        if linked := [
+            slug for slug in page.links if slug in page.backlinks and entities.by_slug(self._tx, slug)
+        ]:
+            blocks.append("## Related\n\n" + "\n".join(f"- {self._link(slug)}" for slug in linked))
+        self._save(
+            self._page_path(entity.slug), "\n\n".join(block.rstrip() for block in blocks if block) + "\n"
         )
-        lines = [
-            "---",
-            yaml.safe_dump(fields, allow_unicode=True, sort_keys=False).strip(),
-            "---",
-            "",
-            _text(latest.content),
-        ]
-        lines += [f"\nReason: {_text(latest.rationale)}"] if latest.rationale else []
-        lines += [
-            f"\nConflicts with [[{self._prefix}{self._page_path(slug)}]]" for slug in latest.conflicts_with
-        ]
+
+    def _fact(self, latest: Page, versions: list[Page]) -> str:
+        properties = latest.model_dump(mode="json", include=_PROPERTIES, exclude_none=True)
+        details = {
+            "Reason:": _text(latest.rationale or ""),
+            "About:": ", ".join(map(self._link, latest.about)),
+            "Owner:": latest.owner and self._link(latest.owner),
+            "Metadata:": latest.metadata and _text(json.dumps(latest.metadata, ensure_ascii=False)),
+            "Conflicts with": ", ".join(map(self._link, latest.conflicts_with)),
+        }
+        lines = [_front_matter(properties), "", _inert(latest.content)]
+        lines += [f"\n{label} {value}" for label, value in details.items() if value]
         lines += ["", "## Timeline"]
         for version in versions:
-            lines.append(
-                f"\n- **{version.valid_from:%Y-%m-%d}** (v{version.version}, {version.status}) "
-                f"{_text(' '.join(version.content.split()))}"
-            )
-            lines += [
-                f'  - "{_text(" ".join(source.quote.split()))}" {self._place(source)}'
-                for source in version.sources
-            ]
+            labels = ", ".join([f"v{version.version}", version.status])
+            times = f" ({'; '.join(found)})" if (found := time_labels(version)) else ""
+            said_at = version.said_at or version.valid_from
+            lines.append(f"\n- **{said_at:%Y-%m-%d}** ({labels}) {_text(version.content)}{times}")
+            lines += [f'  - "{_text(source.quote)}" {self._place(source)}' for source in version.sources]
         return "\n".join(lines) + "\n"
 
     def _place(self, source: Source) -> str:
@@ -127,10 +163,24 @@ class _Vault:
         file.write_text(text, encoding="utf-8")
 
 
-def _text(words: str) -> str:
+def _front_matter(properties: dict[str, object]) -> str:
+    return f"---\n{yaml.safe_dump(properties, allow_unicode=True, sort_keys=False)}---"
+
+
+def _inert(words: str) -> str:
     """What someone said must not become markup, or an image that the vault fetches."""
-    return html.escape(words, quote=False).replace("![", "!\\[").replace("[[", "\\[\\[")
+    return _without_tags(as_markdown(words))
+
+
+def _without_tags(escaped: str) -> str:
+    """Not every Markdown reader honours a backslash before a tag."""
+    return escaped.replace("\\<", "&lt;")
+
+
+def _text(words: str) -> str:
+    """On one line."""
+    return _inert(" ".join(words.split()))
 
 
 def _quoted(words: str) -> str:
-    return "\n".join(f"> {line}" for line in _text(words).split("\n"))
+    return "\n".join(f"> {line}" for line in _inert(words).split("\n"))
