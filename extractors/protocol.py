@@ -84,6 +84,7 @@ class Statement:
     occurred_at: date | None = None
     due: date | None = None
     state: ActionState | None = None
+    place: int = 0  # Orders statements, also where a wrong clock put `said_at` out of order.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,12 @@
-"""Tells whether a later statement gives a new value for the very thing that an earlier one spoke of."""
+"""Tells whether a later statement gives a new value for the very thing that an earlier one spoke of.
+
+Three things must hold: the values are of one kind, the words around them name one subject, and either a
+change is announced or the subject can have only one such value.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.extractors.builtin.reading import Reading, Slot, topic_of
@@ -17,18 +22,23 @@ class Fit(IntEnum):
 
 
 def new_value_fit(old: Reading, new: Reading) -> Fit:
-    is_addition = new.says(cues.ADDS) or new.says_nearby(cues.BESIDES)
-    are_states = new.is_correction or (old.is_state and new.is_state)
-    if is_addition or not are_states or old.is_denial or new.is_denial:
+    is_addition = cues.ADDS.search(new.claim, new.clause.start if new.clause else 0) or new.says_nearby(
+        cues.BESIDES
+    )
+    if is_addition or old.is_denial or new.is_denial:
         return Fit.NONE
-    if old.owners - new.around or new.owners - old.around:
+    is_shortened = new.is_announced and new.subject.startswith("the ") and old.subject.islower()
+    unnamed = old.owners - new.around
+    if is_shortened and old.subject.startswith(("my ", "the ", "our ")):
+        unnamed &= lexicon.PEOPLE
+    if unnamed or new.owners - old.around:
         return Fit.NONE
     given = [slot for slot in new.slots if not slot.value.terms <= old.words]
     fits = {was: _Pair(old, was, new, now).fit() for now in given[:1] for was in old.slots}
     if not (fit := max(fits.values(), default=Fit.NONE)):
         return Fit.NONE
     later = old.slots[list(fits.values()).index(fit) + 1 :]
-    restated = {slot.value.type for slot in given[1:]}
+    restated = {"word", *(slot.value.type for slot in given[1:])}
     hides_more = any(not slot.value.terms & new.around and slot.value.type not in restated for slot in later)
     hides_more = hides_more or len(topic_of(old.claim) - new.around) > _MOST_UNSAID
     return Fit.DOUBTFUL if hides_more or _is_of_another_matter(old, new) else fit
@@ -42,13 +52,21 @@ def _is_of_another_matter(old: Reading, new: Reading) -> bool:
 
 def _missing(words: set[str], others: set[str]) -> set[str]:
     """People clip words, so "prod" counts as "production"."""
-    long = [word for word in others if len(word) > 3 and word.isalpha()]
+    long = [word for word in others if len(word) > 2 and word.isalpha()]
     clipped = {
         word
         for word in words
-        if len(word) > 3 and any(word.startswith(one) or one.startswith(word) for one in long)
+        if len(word) > 2 and any(word.startswith(one) or one.startswith(word) for one in long)
     }
-    return words - others - clipped
+    return words - others - clipped - lexicon.MEASURES
+
+
+def _takes_one(said: Reading, slot: Slot) -> bool:
+    """An app "is hosted in" one place, but "is available in" many."""
+    clause = said.second or said.clause
+    is_described = clause and any(clause.verb_start < one.start < slot.value.start for one in slot.phrases)
+    is_plain = said.verb in lexicon.TAKE_ONE and not (said.verb == "be" and is_described)
+    return is_plain or bool(said.move) or said.says(cues.DECISION)
 
 
 @dataclass(frozen=True)
@@ -64,85 +82,156 @@ class _Pair:
         old, was, new, now = self.old, self.was, self.new, self.now
         if was.value.terms <= new.words - new.former:
             return Fit.NONE
+        is_earlier = now.value.terms <= old.earlier_words and now.value.type == was.value.type
+        if is_earlier and new.says(cues.RETURNS) and (now.value.type == "name" or self._shared):
+            return Fit.EXACT
+        # What happened once stays true, unless it is called a mistake.
+        if not new.is_correction and not (old.is_state and (new.is_state or new.is_revision)):
+            return Fit.NONE
         if was.value.terms & new.former:  # "We switched from Slack to Teams."
             is_of_it = now.before & old.around or (not now.before and was.is_wordy)
             return Fit.EXACT if is_of_it else Fit.NONE
-        if (
-            (new.former and not new.former & old.words)
-            or not self._are_rivals()
-            or self._are_qualified_apart()
-        ):
+        if (new.former and not new.former & old.words) or not self._are_of_one_kind():
             return Fit.NONE
-        if was.before - lexicon.MEASURES != now.before - lexicon.MEASURES:
-            return self._shortened_fit() if new.is_announced else Fit.NONE
-        if was.relation and was.relation == now.relation != "role":
+        is_same = was.before - lexicon.MEASURES == now.before - lexicon.MEASURES
+        if is_same and was.relation and was.relation == now.relation != "role":
+            if not new.is_announced and (new.says(cues.TOLD_WHEN) or now.after - old.around):
+                return Fit.NONE
             # "We moved to" may be said of a firm or a tool.
-            return (
-                Fit.DOUBTFUL if new.move and old.says(cues.SINGULAR) != new.says(cues.SINGULAR) else Fit.EXACT
-            )
-        if was.before & now.before or (was.before == now.before and was.after & now.after):
-            return Fit.EXACT if new.is_announced or self._allows_one_value() else Fit.NONE
-        return self._shortened_fit() if new.is_announced else Fit.NONE
+            is_other = new.move and old.says(cues.SINGULAR) != new.says(cues.SINGULAR)
+            return Fit.DOUBTFUL if is_other else Fit.EXACT
+        if not self._shared or self._are_named_apart() or not self._is_change(is_same):
+            return Fit.NONE
+        return Fit.EXACT if is_same else Fit.CLOSE
 
-    def _are_rivals(self) -> bool:
-        """Whether the values are of one kind, and one can't stand beside the other."""
+    def _are_of_one_kind(self) -> bool:
         old, was, new, now = self.old, self.was, self.new, self.now
-        if was.is_wordy and now.is_wordy:
-            return self._are_rival_words()
-        if was.unit and now.unit and was.unit not in new.words and now.unit not in old.words:
-            return False
-        # "I swim on Mondays", and now on Fridays too.
-        is_habit = now.value.type in ("date", "clock") and not new.subject and not new.is_revision
-        return was.value.type == now.value.type and not (is_habit and not new.says(cues.DECISION))
-
-    def _are_rival_words(self) -> bool:
-        old, was, new, now = self.old, self.was, self.new, self.now
+        if not (was.is_wordy and now.is_wordy):
+            is_other_unit = was.unit and now.unit and was.unit not in new.words and now.unit not in old.words
+            return was.value.type == now.value.type and not is_other_unit
         if was.relation and was.relation == now.relation:
-            return not new.says(cues.TOLD_WHEN) or new.is_announced
+            return True
         if old.statement.kind == "preference" and not old.subject:
             return False  # Tastes add up, and end only when they are said to.
         if "role" in (was.relation, now.relation):
             return not was.link and not now.link and was.value.type == now.value.type
         if new.move and new.says(cues.MOVES):  # A car that is moved to Leeds is still a Volvo.
-            is_placed = was.link in ("in", "on", "at", "to", "with") or old.verb == "use"
-            return is_placed and was.relation != "employer" and bool(now.before or old.subject)
-        is_alike = was.link == now.link or {was.link, now.link} <= {"at", "in"} or bool(old.move)
-        if "word" in (was.value.type, now.value.type):  # Any last words at all, so the rest must agree.
-            is_person = (old.head | new.head) & (lexicon.PEOPLE | lexicon.SEVERAL) and not now.link
-            if new.is_revision:
-                return is_alike or bool(new.move and was.value.type == "word")
-            return (
-                is_alike
-                and new.is_announced
-                and (old.verb == new.verb or bool(now.link))
-                and self._takes_one()
-                and not is_person
+            is_placed = (
+                was.link in ("in", "on", "at", "to")
+                or old.verb == "use"
+                or (was.link == "with" and old.verb in lexicon.TAKE_ONE)
             )
-        if new.is_revision:
-            return was.link not in ("for", "of", "from") or was.link == now.link
-        return (
-            self._takes_one()
-            and (is_alike or (not now.link and old.verb != "be"))
-            and not (was.relation and now.relation)
+            return is_placed and was.relation != "employer"
+        is_alike = was.link == now.link or {was.link, now.link} <= {"at", "in"} or bool(old.move)
+        if is_alike or was.link in ("for", "of", "from"):
+            return is_alike
+        if was.value.type == now.value.type == "name" and (new.says_change or not now.link):
+            return True
+        return bool(new.move and was.value.type == "word") or (
+            new.is_revision and len(self._shared) > 1 and bool(was.link) == bool(now.link)
         )
 
-    def _takes_one(self) -> bool:
-        return all(
-            one.verb in lexicon.TAKE_ONE or one.move or one.says(cues.DECISION)
-            for one in (self.old, self.new)
-        )
+    @cached_property
+    def _shared(self) -> set[str]:
+        """The words by which both name their subject. "It" and a bare revision lean on those nearby."""
+        old, was, new, now = self.old, self.was, self.new, self.now
+        held = was.before | was.after | old.earlier_words
+        leans = new.second or (new.is_revision and not (new.says_change and now.before))
+        said = topic_of(new.with_neighbours) if leans else now.before | now.after
+        shared = held - _missing(held, said) - (lexicon.MEASURES - said) - was.value.terms - now.value.terms
+        return shared if shared - lexicon.EVERYDAY or shared & now.before else set()
 
-    def _are_qualified_apart(self) -> bool:
-        """Each in its own way: "$5 for students" and "$9 for staff"."""
-        was, now = self.was.after - {self.was.unit}, self.now.after - {self.now.unit}
-        if self.now.relation and not self.new.is_announced:
-            return bool(now - self.old.around)
-        return bool(was - self.new.around and now - self.old.around) and not self.new.is_correction
+    def _are_named_apart(self) -> bool:
+        """The new statement may shorten a name or add a remark, but not swap a part of a name for another."""
+        old, was, new, now, shared = self.old, self.was, self.new, self.now, self._shared
+        lost_after = was.after - {was.unit} - new.own_around
+        if lost_after and now.after - {now.unit} - old.own_around and not new.is_correction:
+            return True  # "$5 for students", "$9 for staff".
+        for phrase in now.phrases:
+            if not (added := _missing(phrase.words, old.around)):
+                continue
+            if (
+                phrase.link == "subject"
+                and not phrase.words & shared
+                and not (new.is_revision and len(shared) > 2)
+            ):
+                return True
+            if phrase.words & shared and len(shared) < 2 + (phrase.head in added):
+                return True  # "The demo", "the demo rehearsal".
+            if (
+                phrase.link not in ("verb", "subject")
+                and was.value.type == "number"
+                and was.unit
+                and was.unit not in new.words
+            ):
+                return True  # "2 bedrooms", "floor 3".
+            if (
+                phrase.link == "verb"
+                and len(shared) < 2
+                and not new.is_revision
+                and old.verb != "be"
+                and not old.move
+            ):
+                return True  # "Ana earns", "Ana owes".
+            for other in was.phrases:
+                lost = _missing(other.words, new.around)
+                is_parallel = other.link == phrase.link not in ("", "verb") and lost == other.words
+                if is_parallel or (lost and other.words & phrase.words):
+                    return True  # "The staging API", "the production API".
+        for other in was.phrases:
+            lost = _missing(other.words, new.around)
+            if (
+                lost
+                and other.words & shared
+                and len(shared) < 2
+                and (other.head in lost or self._is_elsewhere())
+            ):
+                return True
+            is_ours = old.subject.startswith(("my ", "our ", "the ")) and not other.words & lexicon.PEOPLE
+            if other.link == "subject" and lost == other.words and not is_ours and not old.move:
+                return True
+        return False
 
-    def _allows_one_value(self) -> bool:
+    def _is_elsewhere(self) -> bool:
+        """Whether a short name such as "the tenant" was said amid talk of something else."""
+        context = topic_of(self.new.statement.context)
+        return bool(context) and not context & self.old.around
+
+    def _is_change(self, is_same: bool) -> bool:
+        old, new, now = self.old, self.new, self.now
+        if new.is_revision or (new.is_agreed and len(self._shared) > 1):
+            return True
+        if (
+            old.move
+            and len(self._shared) >= len(now.before)
+            and now.value.type != "word"
+            and (new.subject or new.is_announced)
+        ):
+            return True  # What was moved from one value to another has only one.
+        if not now.is_wordy:
+            # "I swim on Mondays", and now on Fridays too.
+            is_habit = now.value.type in ("date", "clock") and new.says(cues.SINGULAR) and not new.subject
+            if is_habit and not old.move:
+                return False
+            return new.is_announced or self._allows_one_value(is_same)
+        if "role" in (self.was.relation, now.relation):
+            return new.is_announced or self._allows_one_value(is_same)
+        takes_one = _takes_one(old, self.was) and _takes_one(new, now)
+        if (
+            now.value.type == "word" or self.was.value.type == "word"
+        ):  # Any words at all, so the rest must agree.
+            is_person = (old.head | new.head) & (lexicon.PEOPLE | lexicon.SEVERAL) and not now.link
+            is_alike = (old.verb == new.verb or bool(now.link)) and (is_same or len(self._shared) > 1)
+            return new.is_announced and takes_one and is_alike and not is_person
+        return takes_one and (new.is_announced or self._allows_one_value(is_same))
+
+    def _allows_one_value(self, is_same: bool) -> bool:
         """Whether saying it again with another value changes it, though no change is announced."""
         old, new, now = self.old, self.new, self.now
         if old.statement.turn == new.statement.turn or (now.before & lexicon.SEVERAL and now.is_wordy):
+            return False
+        is_shortened = bool(new.subject) and topic_of(new.subject) <= self._shared and not now.is_wordy
+        if not is_same and not is_shortened:
             return False
         if "role" in (self.was.relation, now.relation):
             return True
@@ -155,27 +244,3 @@ class _Pair:
         if not new.clause or not now.after <= old.around or new.head & lexicon.SEVERAL:
             return False
         return bool(new.subject) or not (new.says(cues.LIKES) or new.clause.verb.endswith("ing"))
-
-    def _shortened_fit(self) -> Fit:
-        """The new statement may shorten the subject, but not swap a part of it for another."""
-        old, new = self.old, self.new
-        subject = self.now.before or self.now.after
-        refers_back = bool(new.second) or (not subject and new.is_revision)
-        if refers_back:  # What "it" stands for is somewhere before it.
-            subject = topic_of(new.with_neighbours) - self.now.value.terms - lexicon.EVERYDAY
-        earlier = topic_of(" ".join([old.claim, *old.statement.previous])) - self.was.value.terms
-        shared = subject - _missing(subject, earlier)
-        added = set() if refers_back else _missing(subject, old.around) - lexicon.MEASURES
-        dropped = _missing(self.was.before, new.around) - lexicon.MEASURES
-        if refers_back and len(dropped) > len(shared):
-            return Fit.NONE
-        if not shared or len(added) > (len(shared) > 1 and not dropped):
-            return Fit.NONE
-        is_head_lost = old.head & dropped and self.was.relation != "role" and not old.says(cues.DECISION)
-        if len(shared) == 1 and (
-            is_head_lost or (dropped and self.now.value.type == "word" and not new.is_revision)
-        ):
-            return Fit.NONE
-        elsewhere = topic_of(new.statement.context)
-        is_vague = dropped and len(shared) == 1 and elsewhere and not elsewhere & old.around
-        return Fit.DOUBTFUL if is_vague and old.statement.session != new.statement.session else Fit.CLOSE

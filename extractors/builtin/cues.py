@@ -79,7 +79,7 @@ REASON = re.compile(r",? \b(?:because|bc|since(?! \d| last| then| [A-Z])|so that
 ASIDE = re.compile(rf"{REASON.pattern}|,? (?:which|so|although|though|when|while)\b.*|, (?:to|as|for) .*|;.*")
 
 DECISION = _any(
-    """decided, decision, agreed, settled on, chose, chosen, picked(?! up), going with, voted, approved,
+    """decided, resolved to, decision, agreed, settled on, chose, chosen, picked(?! up), going with, voted, approved,
     we will, we’ll, we’re going to, let's (?:use|go with|switch|move|charge|do|hold|make|keep|set),
     change of plans?, signed off"""
 )
@@ -119,7 +119,7 @@ CORRECTS = _any(
 )
 REVISES = _any(
     """scra(?:tch|p) (?:that|the), make (?:that|it)(?= (?-i:[$€£\\dA-Z])), change of (?:plans?|heart),
-    changed (?:my|our) minds?, disregard, on second thoughts?, revers(?:ed|ing), overturned, overruled,
+    changed (?:my|our) minds?, disregard, reconsidered, on second thoughts?, revers(?:ed|ing), overturned, overruled,
     (?:rescinded|withdrew|withdrawn|undid|revisited) (?:\\w+ ){1,3}(?:decision|choice|plan|vote|resolution),
     update(?=:)"""
 )
@@ -128,6 +128,7 @@ UNDOES = _any(
     """undid, undone, roll(?:ed|ing) (?:\\w+ ){0,4}back, reverted, back (?:to|on) (?:what|how),
     what it was (?:before|originally)"""
 )
+RETURNS = _any("back, again, return(?:ed|ing), restored, reinstated, rejoined, re-\\w+ed")
 NOW_HOLDS = _any("now, (?:my|our|the) new, new job, ^new, became")
 NOW = _any(
     f"""{NOW_HOLDS.pattern}, nowadays, these days, going forward, as of, starting, actually, again,
@@ -145,11 +146,11 @@ CHANGES = _any(
     push(?:ed|ing)?, grew, postponed, rescheduled, slipped, extended, shifted, revised, reverted, promoted,
     doubled, halved, set(?:ting)?(?= (?:the|my|our|your|it)\\b), lengthen(?:ed)?, shorten(?:ed)?,
     (?:go|goes|going|went|gone|is|are) (?:back|up|down), brought forward,
-    (?:put|rolled)(?= (?:\\w+ ){{0,4}}back), go(?:es)?(?= to [$€£\\d])"""
+    (?:put|rolled)(?= (?:\\w+ ){{0,4}}(?:back|up|down)), go(?:es)?(?= to [$€£\\d])"""
 )
 ENDS = _any(
     """stopped, quit, cancell?ed, sold, ended, terminated, removed, retired, discontinued, decommissioned,
-    scrapped, abandoned, lifted, revoked, withdrawn, expired, resigned from, left(?= (?-i:[A-Z])),
+    scrapped, abandoned, lifted, revoked, withdrawn, expired, resigned from, stepped down, left(?= (?-i:[A-Z])),
     dropped out of, (?:is|are) over(?=\\W*$), (?:gave|given) up, (?:got|gotten) rid of, called off,
     shut down, paid off, moved (?:out|off)"""
 )
@@ -181,7 +182,7 @@ BESIDE_NAME = re.compile(rf"\b(?i:my|our) (?:[a-z]+ )?(?P<role>[a-z]+),? {_NAME}
 # What a subject has one of at a time, whichever verb states it.
 ONE_AT_A_TIME = {
     "home": _any("(?:live|lives|living|based) (?:now )?(?:in|at), (?:moved|relocated) (?:back |house )?to"),
-    "employer": _any("(?:work|works|working) (?:now )?(?:at|for), job at"),
+    "employer": _any("(?:work|works|working) (?:now |as an? \\w+ )?(?:at|for), job at"),
     "car": _any("drives? an?"),
     "spouse": _any("married to"),
     "manager": _any("reports? to, reporting to"),

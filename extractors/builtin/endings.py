@@ -18,12 +18,15 @@ def ends(old: Reading, new: Reading) -> bool:
         return new.clause.is_own and _ends_taste(old, new)
     if old.says(cues.ENDS, cues.NO_LONGER, cues.HISTORY, cues.NEGATES) or not (ended := _ended(new)):
         return False
-    if old.clause.is_past and not old.says(cues.DECISION, cues.CHANGES):
+    if not old.is_state:
         return False
     held = topic_of(old.claim)
     if new.subject and not topic_of(new.subject) <= old.around:
         return False
-    if old.subject and not old.head <= new.words | lexicon.MEASURES:
+    is_had = old.subject.startswith("our ") and not (
+        ended & topic_of(old.subject) or old.head & lexicon.PEOPLE
+    )
+    if old.subject and not is_had and not old.head <= new.words | lexicon.MEASURES:
         return False  # "I sold my car" doesn't end "my sister's car is red" or "the car park is full".
     is_covered = len(ended - old.around) <= (len(ended & held) >= 2) and bool(ended & held - lexicon.EVERYDAY)
     return (

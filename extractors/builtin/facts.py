@@ -60,12 +60,15 @@ def _facts_of(turn: WindowTurn, before: Sequence[WindowTurn], to_assistant: bool
         owner = _owner(text, speaker) if lifted.kind == "action_item" else None
         earlier = turn.content[max(0, lifted.start - _CONTEXT_CHARS) : lifted.start]
         later = turn.content[lifted.stop : lifted.stop + _CONTEXT_CHARS]
+        context = ""
+        if _needs_context(text, today):
+            context = _context(text, earlier, later) or _context(text, said_before, "")
         yield replace(
             fact,
             about=[f"people/{name}" for name in dict.fromkeys([*people, *filter(None, [owner])])],
             owner=owner,
             about_speaker=bool(cues.FIRST_PERSON.search(text)) or not text.isascii(),
-            context=_context(text, f"{said_before}\n{earlier}", later) if _needs_context(text, today) else "",
+            context=context,
         )
 
 

@@ -32,7 +32,7 @@ NO_SUBJECT = (
     | PREPOSITIONS
     | AUXILIARIES
     | _words(
-        ", : ; and but or so not let's lets please thanks thank after before like just then never always"
+        ", : ; and but or so not let let's lets please thanks thank after before like just then never always"
     )
 )
 ADVERBS = _words(
@@ -71,7 +71,8 @@ LASTING = _roots(
     drive collect host graduate marry adopt join start quit learn born grow"""
 )
 # Verbs that take one name at a time. With others, such as "supports", a second name adds to the first.
-TAKE_ONE = _roots("use run host hold call name bill manage handle lead base build make set do go") | {"be"}
+TAKE_ONE = _roots("use run host hold call name bill manage handle lead base build make set do meet") | {"be"}
+EDITS = _roots("add remove delete update edit change revise")
 NO_TASKS = _roots("go be run leave stop sleep eat have wake keep stay try come do work watch")
 # Words that carry no subject of their own.
 LIGHT = _roots(

@@ -13,6 +13,7 @@ from erstwhile.extractors.protocol import Evidence, WindowTurn
 _ORDINALS = ("first", "second", "third", "fourth")
 _BY_PLACE = re.compile(rf"\b({'|'.join(_ORDINALS)}) (?:one|option)\b|\boption ([1-4])\b", re.IGNORECASE)
 _LIST_ITEM = re.compile(r"^ *(?:\d[.)]|[-*•]) +(.+)", re.MULTILINE)
+_COUNT = re.compile(r"(?i)\b(?:two|three|four|few|several|couple)\b")
 _ORDER = re.compile(r"(?:Then )?\w+ (?:the|it|them|an?|your|with|for|to|[A-Z])")
 _MOST_SENTENCES = 6
 _LONGEST_REPLY = 12
@@ -43,10 +44,18 @@ def _acceptance(reply: str) -> Span | None:
     return None
 
 
+def _options_in_prose(offer: str) -> list[str]:
+    """A sentence each, after any that announces how many there are."""
+    found = [offer[span.start : span.stop] for span in sentences(offer)]
+    is_announced = bool(found and _COUNT.search(found[0]) and len(found[0].split()) <= 8)
+    is_offered = is_announced or bool(found and re.match("(?:You|We) could", found[0]))
+    return found[is_announced:] if is_offered and len(found) <= _MOST_SENTENCES else []
+
+
 def _chosen(offer: WindowTurn, acceptance: str) -> str | None:
     if by_place := _BY_PLACE.search(acceptance):
         place = _ORDINALS.index(by_place[1].lower()) if by_place[1] else int(by_place[2]) - 1
-        options = _LIST_ITEM.findall(offer.content)
+        options = _LIST_ITEM.findall(offer.content) or _options_in_prose(offer.content)
         return options[place] if len(options) > max(place, 1) else None
     spans = map(without_lead_in, sentences(offer.content))
     offered = [offer.content[span.start : span.stop] for span in spans if span.text]

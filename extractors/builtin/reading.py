@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from erstwhile.extractors.builtin import cues
+from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.extractors.builtin.clauses import clauses, spoken_clause
-from erstwhile.extractors.builtin.grammar import Clause, parse
+from erstwhile.extractors.builtin.grammar import Clause, Token, is_past_form, parse, tokens
 from erstwhile.extractors.builtin.prose import sentences
 from erstwhile.extractors.builtin.timing import RESOLVED
 from erstwhile.extractors.builtin.values import Value, content_of, values_in
@@ -19,10 +19,8 @@ _FORMER = re.compile(
 )
 _WHEN = re.compile(r"(?i)\b(?:starting|beginning|effective|as of|until|since)(?: on| in| from)? $")
 _LINK = re.compile(r"(?i)\b(in|on|at|to|with|by|for|as|through|from|of|about)(?: the| an?)? $")
-_LAST_WORDS = re.compile(
-    r".*\b(?:in|on|at|to|with|about|called|is|are|be)(?: now| actually)?(?: the| an?)? "
-    r"((?!now|instead)[\w.-]*\w(?: [\w-]+){0,2}?)(?: now| instead| again| from now on)?\W*$"
-)
+_SEGMENT_END = re.compile(r", | and | but |$")
+_TO = re.compile(r"(?:,? (?!but |and )[^ ]+){0,9}? to ")
 _FRAME = (
     cues.REVISES,
     cues.CORRECTS,
@@ -44,9 +42,25 @@ def topic_of(text: str) -> set[str]:
     return {"price" if word in _PRICES else word for word in content_of(text) - _LINKING}
 
 
+def _leads_to_value(verb: re.Match[str]) -> bool:
+    is_noun = re.search(r"\b(?:an?|the|on) $", verb.string[: verb.start()])
+    return not is_noun and bool(_TO.match(verb.string, verb.end()))
+
+
 def _second_clause(claim: str) -> Clause | None:
     parts = [part for sentence in sentences(claim) for part in clauses(sentence)]
     return parse(parts[-1].text, parts[-1].start) if len(parts) > 1 else None
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A run of words that name something, or a verb."""
+
+    link: str  # "subject", "verb", or the preposition before it.
+    words: set[str]
+    head: str
+    start: int
+    stop: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +70,7 @@ class Slot:
     value: Value
     before: set[str]
     after: set[str]
+    phrases: list[Phrase]
     link: str = ""  # The preposition before the value.
     unit: str = ""
     relation: str = ""  # "role", or a key of `cues.ONE_AT_A_TIME`.
@@ -70,6 +85,7 @@ class Reading:
         self.statement = statement
         self.text = RESOLVED.sub("", statement.text).removeprefix(cues.AGREED)
         self.claim = claim = cues.ASIDE.sub("", self.text)
+        self.is_agreed = statement.text.startswith(cues.AGREED)
         self.words = set(terms(self.text))
         self.clause = clause = spoken_clause(claim)
         # Two joined clauses: the first names the subject, and the second gives the value.
@@ -81,10 +97,12 @@ class Reading:
         # The subject's own noun: "lead" in "the tech lead for Juniper".
         self.head = topic_of(re.split(r" (?:of|for|at|in|on|with) ", self.subject)[0].rpartition(" ")[2])
         # The verb, where it says that something was changed to a value.
-        self.move = next(
-            (verb for verb in cues.CHANGES.finditer(claim) if " to " in claim[verb.end() :]), None
-        )
+        self.move = next((verb for verb in cues.CHANGES.finditer(claim) if _leads_to_value(verb)), None)
         self.is_denial = self.says(cues.HISTORY, cues.WISHES) or bool(clause and clause.is_negated)
+
+    @cached_property
+    def says_change(self) -> bool:
+        return bool(self.move) or self.says(cues.INSTEAD)
 
     def says(self, *wanted: re.Pattern[str]) -> bool:
         return any(cue.search(self.claim) for cue in wanted)
@@ -99,19 +117,17 @@ class Reading:
     @cached_property
     def is_revision(self) -> bool:
         """Whether it says outright that something is undone. "Now" may only add."""
-        return (
-            bool(self.move) or self.is_correction or self.says(cues.INSTEAD) or self.says_nearby(cues.REVISES)
-        )
+        return self.says_change or self.is_correction or self.says_nearby(cues.REVISES)
 
     @cached_property
     def is_announced(self) -> bool:
-        return self.is_revision or self.says(cues.NOW) or self.statement.text.startswith(cues.AGREED)
+        return self.is_revision or self.says(cues.NOW) or self.is_agreed
 
     @cached_property
     def is_state(self) -> bool:
         """What happened once stays true, unless it is called a mistake."""
         clause = self.second or self.clause
-        is_past = clause and clause.is_past
+        is_past = clause and clause.is_past and not (clause.verb == "got" and "have" in clause.helpers)
         return not is_past or bool(self.move) or self.says(cues.DECISION, cues.INSTEAD, cues.NOW_HOLDS)
 
     @cached_property
@@ -126,11 +142,18 @@ class Reading:
         return " ".join([*before[-2:], self.text, *after[:1]])
 
     @cached_property
-    def around(self) -> set[str]:
+    def earlier_words(self) -> set[str]:
+        return topic_of(" ".join(self.statement.previous))
+
+    @cached_property
+    def own_around(self) -> set[str]:
         """Its words, with those of its turn and of its earlier versions."""
-        text = " ".join([self.text, *self._turn, self.statement.context, *self.statement.previous])
-        words = set(terms(text))
+        words = set(terms(" ".join([self.text, *self._turn]))) | self.earlier_words
         return words | {"price"} if words & _PRICES else words
+
+    @cached_property
+    def around(self) -> set[str]:
+        return self.own_around | topic_of(self.statement.context)
 
     @cached_property
     def owners(self) -> set[str]:
@@ -169,20 +192,56 @@ class Reading:
         for form in cues.ROLES:
             if role := form.search(self.claim):
                 holder = Value("name", *role.span("name"), frozenset(terms(role["name"])))
-                return [Slot(holder, topic_of(role["role"]) - self.former, set(), relation="role")]
+                return [
+                    Slot(
+                        holder,
+                        topic_of(role["role"]) - self.former,
+                        set(),
+                        self._phrases(*role.span("role")),
+                        relation="role",
+                    )
+                ]
         start = self.clause.verb_start if self.clause else 0
         start = self.claim.index(" to ", self.move.end()) if self.move else start
         start = self.second.verb_start if self.second else start
         values = [one for one in self.values if one.start >= start and not one.terms <= self._asides]
         # What has no capital or digit is known only by its place.
-        if not values and (
-            last := _LAST_WORDS.match(self.claim[:start] + self.claim[start:].split(", ")[0], start)
-        ):
-            values = [Value("word", *last.span(1), frozenset(content_of(last[1])))]
+        if not values:
+            values = [
+                Value("word", one.start, one.stop, frozenset(one.words))
+                for one in self._phrases(start, self._segment_end(start))
+                if one.link != "verb"
+            ]
         return [self._slot(value) for value in values if value.terms]
 
+    def _phrases(self, start: int, stop: int) -> list[Phrase]:
+        verbs = {one.verb_start for one in (self.clause, self.second) if one}
+        runs: list[tuple[str, list[Token]]] = [("", [])]
+        for token in tokens(self.claim[:stop]):
+            if token.start < start:
+                continue
+            if self.clause and token.start == self.clause.start and self.subject:
+                runs.append(("subject", []))
+            if token.start in verbs or is_past_form(token.word):
+                runs += [("verb", [token]), ("", [])]
+            elif topic_of(token.word) - self._asides:
+                runs[-1][1].append(token)
+            elif runs[-1][1] or token.word in lexicon.PREPOSITIONS:
+                runs.append((token.word if token.word in lexicon.PREPOSITIONS else "", []))
+        found = []
+        for link, run in runs:
+            if words := [word for token in run for word in sorted(topic_of(token.word))]:
+                found.append(
+                    Phrase(link, set(words), words[-1], run[0].start, run[-1].start + len(run[-1].word))
+                )
+        return found
+
+    def _segment_end(self, start: int) -> int:
+        return next(_SEGMENT_END.finditer(self.claim, start)).start()
+
     def _slot(self, value: Value) -> Slot:
-        lead, after = self.claim[: value.start], re.split(r", | and | but ", self.claim[value.stop :])[0]
+        stop = self._segment_end(value.stop)
+        lead, after = self.claim[: value.start], self.claim[value.stop : stop]
         start = self.clause.start if self.clause and self.clause.start < value.start else 0
         if self.move and topic_of(re.split(" to | from ", lead[self.move.end() :])[0]):
             start = self.move.end()  # Who changed it is no part of its name.
@@ -198,6 +257,8 @@ class Reading:
             value,
             topic_of(before) - self._asides,
             topic_of(after) - self._asides,
+            self._phrases(self.second.start if self.second else start, value.start)
+            + self._phrases(value.stop, stop),
             link[1].lower() if link else "",
             "".join(topic_of(unit[1])) if unit else "",
             relation,

@@ -60,8 +60,12 @@ def _repeat(new: Reading, olds: list[Reading]) -> Verdict | None:
     return None
 
 
+def _is_before(one: Reading, other: Reading) -> bool:
+    return (one.statement.place, one.statement.said_at) < (other.statement.place, other.statement.said_at)
+
+
 def _in_order(one: Reading, other: Reading) -> tuple[Reading, Reading]:
-    return (one, other) if one.statement.said_at <= other.statement.said_at else (other, one)
+    return (other, one) if _is_before(other, one) else (one, other)
 
 
 def _undoing(new: Reading, olds: list[Reading]) -> Verdict | None:
@@ -74,7 +78,7 @@ def _undoing(new: Reading, olds: list[Reading]) -> Verdict | None:
         return None
     named = content_of(cues.UNDOES.sub("", new.text)) - lexicon.EVERYDAY
     changed = [old for old in olds if old.statement.previous and named & old.words]
-    if len(changed) != 1 or changed[0].statement.said_at > new.statement.said_at:
+    if len(changed) != 1 or _is_before(new, changed[0]):
         return None
     undone = changed[0].statement
     return Verdict("supersedes", [undone.id], "the last change was undone", undone.previous[0])
@@ -123,7 +127,7 @@ def _bare_revision(new: Reading, olds: list[Reading]) -> Verdict | None:
     if len(new.slots) != 1 or new.subject or new.slots[0].before:
         return None
     [now] = new.slots
-    earlier = [old for old in olds if old.statement.said_at <= new.statement.said_at]
+    earlier = [old for old in olds if not _is_before(new, old)]
     if not now.after:  # Then only what was said last can be meant.
         same_session = [old for old in earlier if old.statement.session == new.statement.session]
         last = max((old.statement.turn or 0 for old in same_session), default=None)
@@ -151,7 +155,7 @@ def _with_tasks(verdict: Verdict, new: Reading, tasks: list[Reading]) -> Verdict
         task.statement.id: outcome
         for task in tasks
         if task.statement.state in (None, "open")
-        and task.statement.said_at <= new.statement.said_at
+        and not _is_before(new, task)
         and task.statement.turn != new.statement.turn
         and (outcome := outcome_of(task, new))
     }

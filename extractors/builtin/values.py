@@ -22,7 +22,7 @@ _VALUE = re.compile(
     r"|(?P<address>(?<![\w.+-])(?:[\w.+-]+@[\w.-]+\w|[a-z][\w-]+\.[a-z]{2,4}\b))"
     rf"|(?P<street>(?<=at )\d+[a-z]? (?-i:{_NAME}(?: {_NAME})+))"
     rf"|(?P<number>(?<![\w-])[a-z-]*\d(?:[\w,.-]*\w)?(?: \d{{2,4}}\b)*|\b(?:{_NUMBERS})\b)"
-    rf"|(?P<name>(?-i:\b(?!I\b)(?:(?:Mrs?|Ms|Dr|St|Prof)\. )?{_NAME}(?: (?!I\b){_NAME})*))",
+    rf"|(?P<name>(?-i:\b(?!I\b)(?:(?:Mrs?|Ms|Dr|St|Prof)\. )?{_NAME}(?: (?:& )?(?!I\b){_NAME})*))",
     re.IGNORECASE,
 )
 _WHEN_TOLD = re.compile(r"today|tonight|yesterday|ago|^last|^this", re.IGNORECASE)

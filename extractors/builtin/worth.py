@@ -55,7 +55,7 @@ def kind_of(text: str, today: date, to_assistant: bool) -> Kind | None:
     if clause.is_own and taste and "," not in claim[clause.start : taste.start()]:
         return "preference" if _is_taste(claim, taste, clause) else None
     is_news = _is_own_news if clause.is_own else _is_news
-    if points_elsewhere(clause.rest) or not is_news(claim, clause, today, to_assistant):
+    if points_elsewhere(clause.rest, clause.is_own) or not is_news(claim, clause, today, to_assistant):
         return None
     return "preference" if taste and kind == "fact" else kind
 
@@ -69,11 +69,13 @@ def has_opinion(text: str) -> bool:
     return not lexicon.OPINIONS.isdisjoint(terms(text))
 
 
-def points_elsewhere(words: Sequence[str]) -> bool:
+def points_elsewhere(words: Sequence[str], is_own: bool = True) -> bool:
     """Whether the object is a word like "it", whose meaning lies in another sentence."""
     first, second, *_ = [*(word.strip(".,!") for word in words if word not in lexicon.PREPOSITIONS), "", ""]
     if first in ("them", "him", "her") and second in ("the", "a", "an"):
         return False  # "Send them the letter."
+    if first in ("its", "their", "his", "her") and not is_own and substance(second):
+        return False  # "Acme keeps its books in Xero."
     if first in ("this", "those", "these", "that"):
         return not substance(second) and bool(cues.POINTS.match(f"{first} {second}") or first == "that")
     return first in lexicon.POINTERS | {"how", "what", "when"}
@@ -84,10 +86,13 @@ def _is_task(claim: str, today: date, to_assistant: bool) -> bool:
         return False
     verb, _, rest = task.lower().partition(" ")
     is_remark = stem(verb) in lexicon.REMARKS - lexicon.TASKS or rest.startswith("sure")
+    rest = first_phrase(rest) if rest and not verb.endswith(",") else ""
     if is_remark or points_elsewhere(rest.split()) or not substance(rest):
         return False
     lead, is_work = claim[: -len(task)], stem(verb) in lexicon.TASKS or task.startswith("do the ")
     is_dated = bool(dates_in(task, today))
+    if to_assistant and stem(verb) in lexicon.EDITS and cues.TO_DO.search(lead) and not is_dated:
+        return False  # "I need to update the proposal" asks for it to be done there and then.
     if cues.REMINDS.match(claim) or (
         cues.TO_DO.search(lead) and to_assistant and stem(verb) not in lexicon.NO_TASKS
     ):

@@ -59,4 +59,5 @@ def _statement(number: int, version: Version, turn: StoredTurn) -> Statement:
         occurred_at=day_of(version.occurred_at),
         due=day_of(version.due),
         state=version.state,
+        place=version.placed_at,
     )
