@@ -101,6 +101,13 @@ def test_another_clients_index_is_left_as_it_is(local, home):
     assert ((home / "chroma" / epoch / "generation").read_text(), local.doctor()) == (generation, [])
 
 
+def test_chroma_keeps_no_uninitialised_memory_in_its_files(home):
+    code = "from erstwhile import Memory; m = Memory(); m.remember('Lunch is at noon.'); m.process()"
+    python(code, env={"MALLOC_PERTURB_": "85"})  # With glibc, fresh memory is then never zero by luck.
+    [unused] = home.glob("chroma/*/*/data_level0.bin")
+    assert set(unused.read_bytes()) == {0}
+
+
 def test_a_chroma_folder_of_format_1_is_replaced(home, monkeypatch):
     monkeypatch.setattr(vector_index, "EXACT_UP_TO", 0)
     with Memory() as memory:

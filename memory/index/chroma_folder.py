@@ -83,7 +83,7 @@ class ChromaFolder(Chroma):
                     yield
                 finally:
                     self._depth -= 1
-                if self._loaded_files and self._generation:
+                if self._loaded_files and self._generation and not self._depth:
                     self._blank_unused_files()
                     os.utime(self._state)  # Loading a collection can rewrite its files.
                     self._loaded_files = False
