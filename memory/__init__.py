@@ -18,6 +18,7 @@ from erstwhile.core.errors import (
 from erstwhile.core.scope import GLOBAL
 
 if TYPE_CHECKING:
+    from erstwhile.core.local_days import LocalDays
     from erstwhile.core.models.answers import Answer, Citation
     from erstwhile.core.models.base import (
         ActionState,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         ChunkBy,
         HitType,
         Kind,
+        Listed,
         Precision,
         VersionStatus,
     )
@@ -95,6 +97,8 @@ __all__ = [
     "InvalidInputError",
     "Key",
     "Kind",
+    "Listed",
+    "LocalDays",
     "Memory",
     "Meter",
     "Mode",
@@ -132,6 +136,7 @@ __all__ = [
 # The lightest come first, since each is imported until one has the name.
 _HOMES = (
     "core.times",
+    "core.local_days",
     "retrieval.arguments",
     *(
         f"core.models.{name}"

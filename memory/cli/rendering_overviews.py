@@ -21,7 +21,7 @@ def show_sections(hits: Sequence["Hit"]) -> None:
             line((hit.summary, ""), (f" ({labels})" if labels else "", "yellow"), lead="  ")
             line(
                 (f"{hit.slug}  ", "cyan"),
-                *((place(source), "dim") for source in hit.sources[:1]),
+                (place(hit.main_source) if hit.main_source else "", "dim"),
                 lead="    ",
             )
         say()

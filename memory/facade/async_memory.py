@@ -71,6 +71,7 @@ class AsyncMemory:
     conflicts = _in_thread(Memory.conflicts)
     sessions = _in_thread(Memory.sessions)
     turns = _in_thread(Memory.turns)
+    local_days = _in_thread(Memory.local_days)
     remember = _in_thread(Memory.remember)
     correct = _in_thread(Memory.correct)
     retract = _in_thread(Memory.retract)

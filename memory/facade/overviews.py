@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from erstwhile.core.models.base import ActionState
+from erstwhile.core.models.base import ActionState, Listed
 from erstwhile.core.models.pages import Change, Page, Results
 from erstwhile.core.times import When, micros_of
 from erstwhile.facade.base import Base, check_paging
@@ -50,7 +50,7 @@ class Overviews(Base):
         namespace: str | None = None,
         limit: int | None = None,
         offset: int = 0,
-    ) -> list[Change]:
+    ) -> Listed[Change]:
         """The facts that were first said, replaced, corrected or withdrawn in that time, newest first."""
         from erstwhile.overviews.changes import between
 

@@ -5,15 +5,16 @@ from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 from erstwhile.core import priority
+from erstwhile.core.local_days import LocalDays
 from erstwhile.core.models.answers import Answer
-from erstwhile.core.models.base import Kind
+from erstwhile.core.models.base import Kind, Listed
 from erstwhile.core.models.conversations import Session, Turn
 from erstwhile.core.models.pages import Conflict, Hit, Page, Results
 from erstwhile.core.times import When, micros_of
 from erstwhile.facade.base import Base, check_paging
 from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments, SearchOptions, query_text
-from erstwhile.store import turns, views
-from erstwhile.store.listing import IS_LISTED, Listing, list_versions
+from erstwhile.store import days, turns, views
+from erstwhile.store.listing import IS_LISTED, Listing, count_versions, in_period, list_versions
 
 
 class Recalling(Base):
@@ -99,7 +100,9 @@ class Recalling(Base):
         session_id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         known_at: When | None = None,
-    ) -> list[Page]:
+        since: When | None = None,
+        until: When | None = None,
+    ) -> Listed[Page]:
         """Current pages, by slug."""
         from erstwhile.retrieval.page_filters import page_filter, viewpoint
 
@@ -117,13 +120,18 @@ class Recalling(Base):
                 "include_superseded": include_superseded,
                 "as_of": as_of,
                 "known_at": known_at,
+                "since": since,
+                "until": until,
             }
         )
         listing = Listing(viewpoint(options), "newest" if newest_first else "slug", limit, offset)
         with self._reading(namespace) as tx:
-            return views.to_pages(
-                tx, list_versions(tx, replace(page_filter(tx, options), type=type), listing, IS_LISTED)
-            )
+            wanted = replace(page_filter(tx, options), type=type)
+            also = (IS_LISTED, in_period(options.since, options.until))
+            found = list_versions(tx, wanted, listing, *also)
+            is_whole = not offset and len(found) != limit
+            total = len(found) if is_whole else count_versions(tx, wanted, listing.viewpoint, *also)
+            return Listed(views.to_pages(tx, found), total)
 
     def conflicts(self, *, namespace: str | None = None) -> list[Conflict]:
         """Pairs of current facts that may not both be true."""
@@ -136,6 +144,11 @@ class Recalling(Base):
         check_paging(limit, offset)
         with self._reading(namespace) as tx:
             return turns.list_sessions(tx, limit, offset)
+
+    def local_days(self, *, namespace: str | None = None) -> LocalDays:
+        """Turns UTC times into the speakers' own dates and back. A bare date elsewhere is a day in UTC."""
+        with self._reading(namespace) as tx:
+            return days.local_days(tx)
 
     def turns(
         self,

@@ -1,6 +1,7 @@
 """What was learnt in a period: each new fact, and each one replaced, corrected or withdrawn."""
 
 from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.models.base import Listed
 from erstwhile.core.models.pages import Change
 from erstwhile.core.times import FOREVER, from_micros
 from erstwhile.entities import resolving
@@ -10,7 +11,7 @@ from erstwhile.store.listing import PageFilter
 from erstwhile.store.pages import SET_ASIDE, Version
 
 
-def between(tx: Tx, since: int | None, until: int | None, about: str | None, wanted: slice) -> list[Change]:
+def between(tx: Tx, since: int | None, until: int | None, about: str | None, wanted: slice) -> Listed[Change]:
     since = -FOREVER if since is None else since
     until = FOREVER if until is None else until
     if since > until:
@@ -34,7 +35,7 @@ def between(tx: Tx, since: int | None, until: int | None, about: str | None, wan
         key=lambda change: (-change[0], -max(side.id for side in change[1:] if side), change[1] is None)
     )
     shown = views.by_id(tx, [side for _, *sides in found[wanted] for side in sides if side])
-    return [
+    changes = [
         Change(
             at=from_micros(at),
             before=shown[before.id] if before else None,
@@ -42,3 +43,4 @@ def between(tx: Tx, since: int | None, until: int | None, about: str | None, wan
         )
         for at, before, after in found[wanted]
     ]
+    return Listed(changes, len(found))

@@ -112,6 +112,8 @@ LIST_FILTERS = (
     "session_id",
     "metadata",
     "known_at",
+    "since",
+    "until",
 )
 PAIRS_HELP = "Repeat KEY=VALUE, where a value that reads as JSON is taken as that, or give a JSON object."
 

@@ -163,7 +163,9 @@ def overview_page(results: Results, offset: int, *, with_quotes: bool) -> Overvi
 def _line(hit: Hit, with_quote: bool) -> Line:
     summary = hit.summary + (f" Reason: {hit.rationale}" if hit.rationale else "")
     line = Line(section=hit.section, slug=hit.slug, summary=summary, labels=", ".join(entry_labels(hit)))
-    return QuotedLine(**dict(line), sources=hit.sources[:1]) if with_quote else line
+    return (
+        QuotedLine(**dict(line), sources=[hit.main_source] if hit.main_source else []) if with_quote else line
+    )
 
 
 def _piece(text: str, start: int, tokens: int) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from erstwhile.core.times import DAY
+from erstwhile.core.times import DAY, FOREVER
 from erstwhile.store.database import Tx, own
 from erstwhile.store.entities import ENTITIES, SUBJECTS
 from erstwhile.store.pages import (
@@ -147,6 +147,23 @@ def list_versions(tx: Tx, wanted: PageFilter, listing: Listing, *also: Condition
         return load(tx, statement.limit(listing.limit).offset(listing.offset))
     tagged = [version for version in load(tx, statement) if wanted.has_tags(version.details)]
     return tagged[listing.offset :][: listing.limit]
+
+
+def count_versions(tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, *also: Condition) -> int:
+    if wanted.tags:
+        return len(list_versions(tx, wanted, Listing(viewpoint), *also))
+    statement = EVERY_VERSION.where(*wanted.conditions(), *viewpoint.conditions(), *also)
+    return tx.run(sa.select(sa.func.count()).select_from(statement.subquery())).scalar() or 0
+
+
+def in_period(since: int | None, until: int | None) -> Condition:
+    """Said then, or an event that had happened then."""
+    if since is None and until is None:
+        return sa.true()
+    c, period = VERSIONS.c, (-FOREVER if since is None else since, FOREVER if until is None else until)
+    return sa.or_(
+        c.said_at.between(*period), sa.and_(c.occurred_at.between(*period), c.occurred_at < c.said_at)
+    )
 
 
 def matching_ids(tx: Tx, wanted: PageFilter) -> list[int]:

@@ -70,6 +70,7 @@ class StoredTurn:
             timestamp=from_micros(self.said_at, self.utc_offset),
             namespace=tx.scope.public_name,
             metadata=self.extra,
+            position=self.position,
         )
 
 

@@ -139,6 +139,7 @@ def to_pages(tx: Tx, versions: Sequence[Version]) -> list[Page]:
             status=version.status_at(now()),
             upcoming=version.is_upcoming_at(now()),
             overdue=version.status == "current" and version.is_overdue_at(now()),
+            relocated=version.ending == "relocated",
             version=version.number,
             said_at=from_micros(version.said_at, turn.utc_offset if turn else 0),
             superseded_by=related[version.successor_id].reference if version.successor_id else None,

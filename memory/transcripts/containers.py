@@ -1,5 +1,6 @@
 """Finds the documents in a folder, a zip archive or a stream."""
 
+import io
 import json
 import os
 import re
@@ -21,6 +22,14 @@ _SUFFIXES = tuple(".json .jsonl .ndjson .txt .log .md .markdown .vtt .srt .sbv .
 _EXPORT = re.compile(r"conversations(-\d+)?\.json")
 _AGENT_SIDECAR = re.compile(r"/(?:sessions-index\.json|agent-[^/]*\.meta\.json|tool-results/toolu_[^/]*)$")
 _EXPORT_SIDECARS = ("user.json", "users.json", "message_feedback.json", "projects.json")
+
+
+class Upload(io.BytesIO):
+    """A file's content with its name, which can hold its date and format, and names its session."""
+
+    def __init__(self, content: bytes, file_name: str) -> None:
+        super().__init__(content)
+        self.file_name = PurePosixPath(file_name).name
 
 
 def is_archive(document: Document) -> bool:
@@ -97,7 +106,8 @@ def opened(source: Path | IO[bytes]) -> Iterator[Document]:
                         f"The input is longer than the limit of {limits.FILE_BYTES:,} bytes."
                     )
                 target.write(block.encode(errors="replace") if isinstance(block, str) else block)
-        yield Document("The input", "input", copy.stat().st_size, lambda: copy.open("rb"))
+        name = clean(source.file_name)[-limits.NAME_CHARS :] if isinstance(source, Upload) else None
+        yield Document(name or "The input", name or "input", copy.stat().st_size, lambda: copy.open("rb"))
 
 
 def _is_pipe(path: Path) -> bool:

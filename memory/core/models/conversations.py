@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from pydantic import Field
+
 from erstwhile.core.models.base import Result
 
 
@@ -15,6 +17,7 @@ class Turn(Result):
     timestamp: datetime
     namespace: str | None = None
     metadata: dict[str, Any] = {}
+    position: int = Field(default=0, description="Its place in its session, from 0.")
 
 
 class Session(Result):

@@ -64,6 +64,15 @@ class Entry(Result):
     overdue: bool = Field(default=False, description="It is open, and its due date has passed.")
     metadata: dict[str, Any] = Field(default={}, description="Its turn's.")
 
+    @property
+    def main_source(self) -> Source | None:
+        """A person's words rather than the assistant's question, and those of its speaker if there are any."""
+        return min(
+            self.sources,
+            key=lambda source: (not source.turn_id, source.speaker != self.speaker, source.role != "user"),
+            default=None,
+        )
+
 
 class TimelineEntry(Result):
     date: str
@@ -79,6 +88,7 @@ class Page(Entry):
     links: list[str] = []
     backlinks: list[str] = []
     timeline: list[TimelineEntry] = []
+    relocated: bool = Field(default=False, description="It was no mistake, and lives on as `superseded_by`.")
 
 
 class Hit(Entry):
