@@ -1,39 +1,43 @@
 """Puts REST, MCP, the page and monitoring behind one guard."""
 
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from mcp.server.transport_security import TransportSecuritySettings
 from prometheus_client import CollectorRegistry
+from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from erstwhile import __version__
 from erstwhile.core import limits
-from erstwhile.core.errors import (
-    AccessError,
-    ChangedError,
-    ErstwhileError,
-    InvalidInputError,
-    ModelError,
-    NotFoundError,
-)
+from erstwhile.core.errors import ErstwhileError
 from erstwhile.core.scope import Scope
-from erstwhile.core.settings import describe_faults
-from erstwhile.core.text import clean
 from erstwhile.facade import Memory
-from erstwhile.server import monitoring, page, rest, rest_overviews
+from erstwhile.server import monitoring, rest, rest_overviews
 from erstwhile.server.guard import Guard
 from erstwhile.server.mcp_server import build_mcp
+from erstwhile.server.page import entities, facts, finding, overviews, signing_in, upkeep, uploading
+from erstwhile.server.page.processing import Runs
+from erstwhile.server.refusals import refuse_error
 from erstwhile.server.running import background
 from erstwhile.server.sharing import Sharing
 
-ROUTERS = (rest.router, rest_overviews.router, monitoring.router, page.router)
-_STATUSES = {ChangedError: 409, InvalidInputError: 400, AccessError: 403, NotFoundError: 404, ModelError: 502}
+_MODULES = (
+    rest,
+    rest_overviews,
+    monitoring,
+    overviews,
+    finding,
+    facts,
+    entities,
+    upkeep,
+    uploading,
+    signing_in,
+)
+ROUTERS = [module.router for module in _MODULES]
 
 
 @dataclass(frozen=True)
@@ -63,36 +67,20 @@ def build_app(memory: Memory, options: ServerOptions) -> FastAPI:
         with background(memory, pinned) if options.worker else nullcontext():
             async with mcp.session_manager.run():
                 yield
+            app.state.runs.stop()
 
     # The stock documentation pages load scripts from a CDN.
     app = FastAPI(title="Erstwhile", version=__version__, lifespan=lifespan, docs_url=None, redoc_url=None)
     app.state.memory, app.state.metrics, app.state.pinned = memory, CollectorRegistry(), pinned
+    app.state.runs, app.state.has_worker = Runs(memory), options.worker
     for router in ROUTERS:
         app.include_router(router)
     app.router.routes.append(Route("/mcp", mcp_app, methods=["POST"]))
-    app.add_exception_handler(ErstwhileError, _refuse)
-    app.add_exception_handler(RequestValidationError, _refuse)
     app.add_middleware(Sharing)
+    for kind in (ErstwhileError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, refuse_error)
     app.add_middleware(
         Guard, memory=memory, bound_host=options.host, allowed_hosts=options.allowed_hosts, pinned=pinned
     )
     app.add_middleware(monitoring.Timing, registry=app.state.metrics)
     return app
-
-
-def _refuse(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
-        status, detail = 422, describe_faults(error.errors())
-        if isinstance(error.body, bytes):
-            detail = "Send the body as JSON, with Content-Type: application/json."
-    elif status := next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 0):
-        detail = str(error)
-    else:
-        logging.getLogger("erstwhile").warning("%s", error)
-        status, detail = (
-            503,
-            "The store is unavailable; the server's log says why. The request may be repeated.",
-        )
-    if request.scope["path"].startswith(("/v1/", "/metrics")):
-        return JSONResponse({"detail": clean(detail)}, status)
-    return page.error_page(request, status, clean(detail))

@@ -7,13 +7,15 @@ from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from erstwhile.core import limits
 from erstwhile.core.errors import AccessError, StorageError
 from erstwhile.facade import Memory
 from erstwhile.server.access import Access
+from erstwhile.server.page.screen import link
+from erstwhile.server.refusals import refusal, wants_page
 
 COOKIE = "erstwhile_key"
 # Everything else needs a key once one exists, so a new route is guarded unless it is listed here.
@@ -41,10 +43,6 @@ def _is_address(host: str) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _refusal(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
-    return JSONResponse({"detail": detail}, status, headers)
 
 
 class _Rate:
@@ -88,11 +86,13 @@ class Guard:
             await send(message)
 
         request = Request(scope, receive)
-        refusal = self._check_site(request) or await self._admit(request)
-        body = None if refusal else await _read_body(request)
+        refused = self._check_site(request) or await self._admit(request)
+        body = None if refused else await _read_body(request)
         if body is None:
-            refusal = refusal or _refusal(413, f"The body is larger than {limits.BODY_BYTES:,} bytes.")
-            await refusal(scope, receive, send_with_headers)
+            refused = refused or refusal(
+                request, 413, f"The body is larger than {limits.BODY_BYTES:,} bytes."
+            )
+            await refused(scope, receive, send_with_headers)
             return
         waiting: list[Message] = [{"type": "http.request", "body": body}]
 
@@ -107,19 +107,21 @@ class Guard:
         try:
             name, origin_host = urlsplit(f"//{host}").hostname or "", urlsplit(origin or "").netloc.lower()
         except ValueError:
-            return _refusal(400, "The Host or Origin header is malformed.")
+            return refusal(request, 400, "The Host or Origin header is malformed.")
         is_ours = is_loopback(name) or (_is_address(name) and not is_loopback(self.bound_host))
         if not is_ours and name not in (known.lower() for known in (self.bound_host, *self.allowed_hosts)):
-            return _refusal(421, "This host name isn't served here. Start the server with --allow-host NAME.")
+            return refusal(
+                request, 421, "This host name isn't served here. Start the server with --allow-host NAME."
+            )
         is_foreign_write = request.method not in ("GET", "HEAD") and request.headers.get(
             "sec-fetch-site"
         ) in ("cross-site", "same-site")
         if is_foreign_write or (origin is not None and origin_host != host):
-            return _refusal(403, "Requests from other origins are refused.")
+            return refusal(request, 403, "Requests from other origins are refused.")
         return None
 
     async def _admit(self, request: Request) -> Response | None:
-        path, client, refusal = request.scope["path"], request.client.host if request.client else "", None
+        path, client, refused = request.scope["path"], request.client.host if request.client else "", None
         if path not in OPEN_PATHS:
             scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
             secret = bearer.strip() if scheme.lower() == "bearer" else request.cookies.get(COOKIE)
@@ -127,19 +129,21 @@ class Guard:
                 request.state.access = await run_in_threadpool(Access.of, self.memory, secret, self.pinned)
                 client = request.state.access.client or client
                 if not request.state.access.client and not is_loopback(self.bound_host):
-                    refusal = _refusal(401, "This needs a key, and the store has none.")
+                    refused = refusal(request, 401, "This needs a key, and the store has none.")
             except StorageError:
-                refusal = _refusal(503, "The database is unavailable.")
+                refused = refusal(request, 503, "The database is unavailable.")
             except AccessError as error:
-                wants_page = "text/html" in request.headers.get("accept", "") and not path.startswith("/v1")
-                refusal = (
-                    RedirectResponse("/login", 303)
-                    if wants_page
-                    else _refusal(401, str(error), {"WWW-Authenticate": "Bearer"})
-                )
+                refused = _ask_for_key(request, str(error))
         if wait := self._rate.seconds_to_wait(client):
-            return _refusal(429, "Too many requests.", {"Retry-After": str(int(wait) + 1)})
-        return refusal
+            return refusal(request, 429, "Too many requests.", {"Retry-After": str(int(wait) + 1)})
+        return refused
+
+
+def _ask_for_key(request: Request, detail: str) -> Response:
+    if not wants_page(request):
+        return refusal(request, 401, detail, {"WWW-Authenticate": "Bearer"})
+    wanted = link(request.scope["path"], **request.query_params) if request.method == "GET" else None
+    return RedirectResponse(link("/login", next=wanted), 303)
 
 
 async def _read_body(request: Request) -> bytes | None:
