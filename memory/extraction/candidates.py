@@ -20,12 +20,11 @@ from erstwhile.extractors.protocol import Comparison
 from erstwhile.index import bm25
 from erstwhile.index.embedders import Floats
 from erstwhile.index.indexing import as_spoken
-from erstwhile.index.passage_cache import Mask, PassageCache
+from erstwhile.index.passage_cache import Ints, Mask, PassageCache
 from erstwhile.index.vector_index import VectorIndex, best
 from erstwhile.language.terms import terms
 from erstwhile.store import entities, pages, selections
 from erstwhile.store.database import Tx
-from erstwhile.store.listing import Listing, PageFilter
 from erstwhile.store.namespace_state import NamespaceState
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type
@@ -38,6 +37,7 @@ _MOST_DEPENDING = 3
 _NEAREST_LINKED = 2
 _MOST_LINKED = 300
 _MOST_ARRIVALS = 50
+_MOST_WORDS = 200
 
 
 @dataclass(frozen=True)
@@ -126,19 +126,17 @@ class _Held:
         )
         self._allowed[self._allowed] = ~np.isin(cache.owner_id[self._allowed], list(leaving))
         seqs = np.flatnonzero(self._allowed[: cache.tx.namespace.embedded_count])
-        self._embedded, self._owners = seqs, cache.owner_id[seqs]
+        self._embedded = seqs[np.argsort(cache.owner_id[seqs], kind="stable")]
+        self._owners = cache.owner_id[self._embedded]
+        self._words = {fact: _words_of(fact) for fact in facts}
+        cache.postings(list(set().union(*self._words.values())))  # One statement, and not one a fact.
         self._nearest = np.zeros(0, np.int64)
         if queries := [vectors[fact] for fact in facts if fact in vectors]:
             with suppress(StorageError):  # The database's vectors are damaged too, which has been logged.
                 self._nearest = index.nearest_despite_chroma(
                     cache, np.array(queries), self._allowed, _PER_FACT
                 )
-        listing = Listing(order="newest", limit=_MOST_LINKED)
-        self._open = (
-            [action.id for action in selections.actions(cache.tx, PageFilter(), listing, "open")]
-            if facts
-            else []
-        )
+        self._open = selections.newest_open_actions(cache.tx, _MOST_LINKED) if facts else []
 
     def candidates_for(self, fact: Grounded) -> list[int]:
         if not self._allowed.any():
@@ -146,7 +144,7 @@ class _Held:
         by_topic, by_words = _by_topic(self._cache.tx, fact), self._by_words(fact)
         if fact in self._vectors and not fact.proposed.lifted:
             alike = self._ranked(fact, by_words, _LEAST_WITH_A_LINK)
-            by_words = [id_ for id_ in by_words if id_ in alike or id_ not in self._owners]
+            by_words = [id_ for id_ in by_words if id_ in alike or not len(self._passages_of([id_]))]
         by_meaning = self._ranked(fact, self._cache.owner_id[self._nearest].tolist(), _LEAST_SIMILARITY)
         merged = (id_ for row in zip_longest(by_topic, by_meaning, by_words) for id_ in row if id_)
         found = list(dict.fromkeys(merged))[:_PER_FACT]
@@ -158,18 +156,26 @@ class _Held:
         return found + (self._said_just_before(fact) if fact.proposed.refers_back else [])
 
     def _ranked(self, fact: Grounded, version_ids: Sequence[int], least: float) -> list[int]:
-        seqs = self._embedded[np.isin(self._owners, version_ids)]
+        seqs = self._passages_of(version_ids)
         if fact not in self._vectors or not len(seqs):
             return []
         try:
             cosines = self._cache.similarities(seqs, self._vectors[fact][None])[:, 0]
         except StorageError:
             return []
-        return [int(self._cache.owner_id[seqs[at]]) for at in np.argsort(-cosines) if cosines[at] >= least]
+        order = np.argsort(-cosines)
+        return list(self._cache.owner_id[seqs[order[cosines[order] >= least]]].tolist())
+
+    def _passages_of(self, version_ids: Sequence[int]) -> Ints:
+        """Those that are embedded, of the versions that are held."""
+        wanted = np.unique(np.array(version_ids, np.int64))
+        starts = self._owners.searchsorted(wanted)
+        sizes = self._owners.searchsorted(wanted, "right") - starts
+        places: Ints = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+        return self._embedded[places]
 
     def _by_words(self, fact: Grounded) -> list[int]:
-        words = set(terms(f"{fact.proposed.text} {fact.proposed.topic} {fact.proposed.context}")) - {"user"}
-        scores = bm25.match(self._cache, [{word: 1.0} for word in sorted(words)[:200]]).passage
+        scores = bm25.match(self._cache, [{word: 1.0} for word in self._words[fact]]).passage
         matching = np.flatnonzero(self._allowed & (scores > 0))
         top = matching[best(scores[matching], _PER_FACT)]
         return [int(owner) for owner in self._cache.owner_id[top[np.argsort(-scores[top])]]]
@@ -181,10 +187,9 @@ class _Held:
     def _depending_on(self, version_id: int, subjects: Sequence[int]) -> list[int]:
         """The newest facts about whatever the likeliest candidate names and the new fact no longer does."""
         named = entities.subjects_of(self._cache.tx, [version_id])[version_id] if subjects else []
-        about = np.array(self._about([each for each in named if each not in subjects]), np.int64)
-        return [
-            int(id_) for id_ in about[np.isin(about, self._owners) & (about != version_id)][:_MOST_DEPENDING]
-        ]
+        about = self._about([each for each in named if each not in subjects])
+        held = set(self._cache.owner_id[self._passages_of(about)].tolist()) - {version_id}
+        return [id_ for id_ in about if id_ in held][:_MOST_DEPENDING]
 
     def _said_just_before(self, fact: Grounded) -> list[int]:
         said_at = self._cache.said_at
@@ -193,6 +198,11 @@ class _Held:
             int(owner)
             for owner in self._cache.owner_id[earlier[np.argsort(said_at[earlier], kind="stable")[-3:]]]
         ]
+
+
+def _words_of(fact: Grounded) -> list[str]:
+    words = set(terms(f"{fact.proposed.text} {fact.proposed.topic} {fact.proposed.context}")) - {"user"}
+    return sorted(words)[:_MOST_WORDS]
 
 
 def _by_topic(tx: Tx, fact: Grounded) -> list[int]:

@@ -16,10 +16,11 @@ from erstwhile.language.terms import terms
 from erstwhile.store import outdated_terms, pages, passages, turns
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import OUTDATING, SET_ASIDE, Version
-from erstwhile.store.passages import STATUSES, UNLISTED, Flag, Lifetime, Type
+from erstwhile.store.passages import STATUSES, UNLISTED, Flag, Lifetime
 from erstwhile.store.turns import StoredTurn
 
 Outdated = tuple[range, Version]
+_MOST_A_TERM = 1000  # A commoner term counts only in its newest passages.
 _MOST_REPEATS = 500  # The assistant's newest passages with an old value, among which repeats are sought.
 _RETRACTED = STATUSES.index("retracted")
 
@@ -71,17 +72,9 @@ def _old_value(tx: Tx, version: Version) -> OldValue:
 
 
 def _assistant_turns_with(tx: Tx, sought: set[str]) -> set[int]:
-    held = Counter(
-        int(entry) >> passages.COUNT_BITS
-        for entries in passages.postings(tx, sought, 0).values()
-        for entry in entries.split()
-    )
+    held = Counter(seq for term in sought for seq in passages.newest_with(tx, term, _MOST_A_TERM))
     likeliest = sorted(held, key=lambda seq: (-held[seq], -seq))[:_MOST_REPEATS]
-    return {
-        passage.owner_id
-        for passage in passages.by_seq(tx, likeliest).values()
-        if passage.type == Type.TURN and passage.flags & Flag.ASSISTANT
-    }
+    return passages.assistant_turns_among(tx, likeliest)
 
 
 def _outdated_in(

@@ -74,6 +74,11 @@ def own(table: sa.FromClause) -> sa.ColumnElement[bool]:
     return table.c.namespace_id == sa.bindparam("own_namespace")
 
 
+def own_narrowly(table: sa.FromClause) -> sa.ColumnElement[bool]:
+    """Adding zero keeps SQLite from choosing the namespace's index over a far narrower one."""
+    return table.c.namespace_id + 0 == sa.bindparam("own_namespace")
+
+
 def is_shown(table: sa.Table) -> sa.ColumnElement[bool]:
     """Leaves out the sessions or turns of an upload that is under way. Adding zero keeps it off the index."""
     return table.c.id + 0 <= sa.bindparam(f"last_{table.name}", 2**62, type_=sa.BigInteger)

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 import sqlalchemy as sa
 
-from erstwhile.store.database import Tx, among, batches, own
+from erstwhile.store.database import Tx, among, batches, own, own_narrowly
 from erstwhile.store.page_tables import EntityName, EntityNameRow, EntityRow, StoredEntity, SubjectRow
-from erstwhile.store.pages import VERSIONS, own_narrowly
+from erstwhile.store.pages import VERSIONS
 
 ENTITIES = EntityRow.__table__
 ENTITY_NAMES = EntityNameRow.__table__
@@ -27,10 +27,24 @@ _SUBJECTS_OF = (
     .where(own_narrowly(SUBJECTS), among(SUBJECTS.c.version_id))
     .order_by(SUBJECTS.c.position)
 )
+_FACTS_ABOUT = (
+    sa.select(SUBJECTS.c.version_id)
+    .where(own(SUBJECTS), SUBJECTS.c.entity_id == sa.bindparam("entity"))
+    .order_by(SUBJECTS.c.version_id.desc())
+    .limit(sa.bindparam("most"))
+)
+_NEWEST = sa.select(VERSIONS.c.id).where(own(VERSIONS)).order_by(VERSIONS.c.id.desc()).limit(_LATELY)
+_MOST_SPOKEN_OF = (
+    sa.select(SUBJECTS.c.entity_id)
+    .where(SUBJECTS.c.version_id.in_(_NEWEST))
+    .group_by(SUBJECTS.c.entity_id)
+    .order_by(sa.func.count().desc(), SUBJECTS.c.entity_id)
+    .limit(sa.bindparam("most"))
+)
 
 
 def all_entities(tx: Tx) -> list[StoredEntity]:
-    return [StoredEntity.of(row) for row in tx.run(_ENTITIES.order_by(ENTITIES.c.slug))]
+    return StoredEntity.all_of(tx.run(_ENTITIES.order_by(ENTITIES.c.slug)))
 
 
 def by_slug(tx: Tx, slug: str) -> StoredEntity | None:
@@ -39,7 +53,9 @@ def by_slug(tx: Tx, slug: str) -> StoredEntity | None:
 
 
 def by_id(tx: Tx, ids: Iterable[int]) -> dict[int, StoredEntity]:
-    return {row.id: StoredEntity.of(row) for batch in batches(ids) for row in tx.run(_BY_ID, ids=batch)}
+    return {
+        each.id: each for batch in batches(ids) for each in StoredEntity.all_of(tx.run(_BY_ID, ids=batch))
+    }
 
 
 def after_merges(tx: Tx, ids: Iterable[int]) -> dict[int, StoredEntity]:
@@ -77,7 +93,7 @@ def named(tx: Tx, folded: Iterable[str]) -> list[EntityName]:
 
 
 def names_of(tx: Tx, ids: Iterable[int]) -> list[EntityName]:
-    return [EntityName.of(row) for batch in batches(ids) for row in tx.run(_NAMES_OF, ids=batch)]
+    return [name for batch in batches(ids) for name in EntityName.all_of(tx.run(_NAMES_OF, ids=batch))]
 
 
 def subjects_of(tx: Tx, version_ids: Iterable[int]) -> defaultdict[int, list[int]]:
@@ -113,19 +129,11 @@ def share_a_subject(tx: Tx, entity_id: int, others: Collection[int]) -> bool:
 
 def facts_about(tx: Tx, entity_id: int, limit: int) -> list[int]:
     """The newest versions' ids."""
-    statement = sa.select(SUBJECTS.c.version_id).where(own(SUBJECTS), SUBJECTS.c.entity_id == entity_id)
-    return list(tx.run(statement.order_by(SUBJECTS.c.version_id.desc()).limit(limit)).scalars())
+    return list(tx.run(_FACTS_ABOUT, entity=entity_id, most=limit).scalars().all())
 
 
 def most_spoken_of(tx: Tx, limit: int) -> list[StoredEntity]:
     """By the newest facts alone, so that it costs the same however many there are."""
-    newest = sa.select(VERSIONS.c.id).where(own(VERSIONS)).order_by(VERSIONS.c.id.desc()).limit(_LATELY)
-    statement = (
-        sa.select(SUBJECTS.c.entity_id)
-        .where(SUBJECTS.c.version_id.in_(newest))
-        .group_by(SUBJECTS.c.entity_id)
-        .order_by(sa.func.count().desc(), SUBJECTS.c.entity_id)
-    )
-    ids = list(tx.run(statement.limit(limit)).scalars())
+    ids = list(tx.run(_MOST_SPOKEN_OF, most=limit).scalars())
     found = after_merges(tx, ids)
     return list({found[id_].id: found[id_] for id_ in ids}.values())

@@ -7,13 +7,14 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from erstwhile.core.times import DAY, FOREVER
-from erstwhile.store.database import Tx, own
+from erstwhile.store.database import Tx, own, own_narrowly
 from erstwhile.store.entities import ENTITIES, SUBJECTS
 from erstwhile.store.pages import (
     CITATIONS,
     EVERY_VERSION,
     PAGES,
     SET_ASIDE,
+    SOME_VERSIONS,
     VERSIONS,
     Version,
     is_current,
@@ -28,11 +29,13 @@ _ORDERS: dict[Order, list[sa.ColumnElement[Any]]] = {
     "newest": [VERSIONS.c.said_at.desc(), VERSIONS.c.id.desc()],
     "oldest": [VERSIONS.c.said_at, VERSIONS.c.id],
     "important": [VERSIONS.c.importance.desc(), VERSIONS.c.said_at.desc()],
-    "due": [VERSIONS.c.due.is_(None), VERSIONS.c.due, VERSIONS.c.said_at, VERSIONS.c.id],
+    "due": [VERSIONS.c.due.nulls_last(), VERSIONS.c.said_at, VERSIONS.c.id],
     "ended": [VERSIONS.c.ended_at.desc()],
     "starting": [VERSIONS.c.valid_from, VERSIONS.c.id],
 }
 IS_LISTED = sa.func.coalesce(VERSIONS.c.ending, "").not_in(SET_ASIDE)
+_WITH_SUBJECTS = sa.select(SUBJECTS.c.version_id).where(own(SUBJECTS))
+_WITH_TURNS = sa.select(CITATIONS.c.version_id).join(TURNS).where(own_narrowly(TURNS))
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,11 @@ class PageFilter:
             conditions.append(sa.func.lower(VERSIONS.c.wing) == sa.func.lower(self.wing))
         return [*conditions, *self._about(), *self._said_in()]
 
+    def versions(self) -> sa.Select[*tuple[Any, ...]]:
+        """Those of a subject or a session are looked up, where SQLite would read all of them in order."""
+        is_narrow = self.entity_ids is not None or self.session_id is not None
+        return (SOME_VERSIONS if is_narrow else EVERY_VERSION).where(*self.conditions())
+
     def has_tags(self, details: dict[str, Any]) -> bool:
         """A page needs every tag. A tag also matches those nested under it."""
         held = [f"{tag.casefold()}/" for tag in details.get("tags", ())]
@@ -65,7 +73,7 @@ class PageFilter:
         return all(any(tag.startswith(prefix) for tag in held) for prefix in asked)
 
     def _about(self) -> list[Condition]:
-        facts, conditions = sa.select(SUBJECTS.c.version_id).where(own(SUBJECTS)), []
+        facts, conditions = _WITH_SUBJECTS, []
         if self.entity_ids is not None:
             slugs = sa.select(ENTITIES.c.slug).where(ENTITIES.c.id.in_(self.entity_ids))
             notes = (
@@ -82,10 +90,12 @@ class PageFilter:
         return list(conditions)
 
     def _said_in(self) -> list[Condition]:
-        facts, conditions = sa.select(CITATIONS.c.version_id).join(TURNS).where(own(TURNS)), []
+        facts, conditions = _WITH_TURNS, []
         if self.speakers is not None:
             conditions.append(
-                VERSIONS.c.id.in_(facts.where(TURNS.c.speaker.in_(self.speakers), CITATIONS.c.asserts))
+                VERSIONS.c.id.in_(
+                    facts.where(own(TURNS), TURNS.c.speaker.in_(self.speakers), CITATIONS.c.asserts)
+                )
             )
         if self.session_id is not None:
             conditions.append(VERSIONS.c.id.in_(facts.where(TURNS.c.session_id == self.session_id)))
@@ -141,7 +151,7 @@ class Listing:
 
 
 def list_versions(tx: Tx, wanted: PageFilter, listing: Listing, *also: Condition) -> list[Version]:
-    statement = EVERY_VERSION.where(*wanted.conditions(), *listing.viewpoint.conditions(), *also)
+    statement = wanted.versions().where(*listing.viewpoint.conditions(), *also)
     statement = statement.order_by(*_ORDERS[listing.order])
     if not wanted.tags:
         return load(tx, statement.limit(listing.limit).offset(listing.offset))
@@ -152,7 +162,7 @@ def list_versions(tx: Tx, wanted: PageFilter, listing: Listing, *also: Condition
 def count_versions(tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, *also: Condition) -> int:
     if wanted.tags:
         return len(list_versions(tx, wanted, Listing(viewpoint), *also))
-    statement = EVERY_VERSION.where(*wanted.conditions(), *viewpoint.conditions(), *also)
+    statement = wanted.versions().where(*viewpoint.conditions(), *also)
     return tx.run(sa.select(sa.func.count()).select_from(statement.subquery())).scalar() or 0
 
 
@@ -166,7 +176,15 @@ def in_period(since: int | None, until: int | None) -> Condition:
     )
 
 
+def list_ids(tx: Tx, wanted: PageFilter, listing: Listing, *also: Condition) -> list[int]:
+    """As `list_versions`, but for tags."""
+    statement = (
+        wanted.versions().with_only_columns(VERSIONS.c.id).where(*listing.viewpoint.conditions(), *also)
+    )
+    return list(tx.run(statement.order_by(*_ORDERS[listing.order]).limit(listing.limit)).scalars())
+
+
 def matching_ids(tx: Tx, wanted: PageFilter) -> list[int]:
     details = VERSIONS.c.details if wanted.tags else sa.null()
-    statement = sa.select(VERSIONS.c.id, details).join(PAGES).where(own(VERSIONS), *wanted.conditions())
+    statement = wanted.versions().with_only_columns(VERSIONS.c.id, details)
     return [row[0] for row in tx.run(statement) if not wanted.tags or wanted.has_tags(row[1])]

@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterable
 
 import sqlalchemy as sa
 
-from erstwhile.store.database import Tx, among, batches, own
+from erstwhile.store.database import Tx, among, batches, own, own_narrowly
 from erstwhile.store.index_tables import OutdatedTermRow
-from erstwhile.store.pages import own_narrowly
 
 OUTDATED_TERMS = OutdatedTermRow.__table__
 _REMOVE = (

@@ -1,13 +1,14 @@
 """Pages, their versions, and the citations and conflicts that versions carry."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
 
 from erstwhile.core.models.base import VersionStatus
 from erstwhile.core.times import DAY, now
-from erstwhile.store.database import Tx, among, batches, own
+from erstwhile.store.database import Tx, among, batches, own, own_narrowly
 from erstwhile.store.page_tables import (
     CitationRow,
     Cite,
@@ -63,16 +64,12 @@ class Version(VersionFields):
         return self.valid_from > max(moment, self.said_at) and self.status_at(moment) == "current"
 
 
+@lru_cache(8)
 def is_current(versions: sa.FromClause = VERSIONS) -> sa.ColumnElement[bool]:
     """`Version.status_at` as a condition. The statement's `now` is the clock's unless it is given."""
     c, moment = versions.c, sa.bindparam("now", callable_=now, type_=sa.BigInteger)
     outlasts = sa.and_(c.status == "superseded", c.valid_to > c.ended_at, c.valid_to > c.valid_from)
     return sa.and_(sa.or_(c.status == "current", outlasts), sa.or_(c.valid_to.is_(None), c.valid_to > moment))
-
-
-def own_narrowly(table: sa.FromClause) -> sa.ColumnElement[bool]:
-    """Adding zero keeps SQLite from choosing the namespace's index over a far narrower one."""
-    return table.c.namespace_id + 0 == sa.bindparam("own_namespace")
 
 
 _COLUMNS = sa.select(*(VERSIONS.c[name] for name in VersionFields.model_fields), PAGES.c.slug, PAGES.c.type)
@@ -100,7 +97,7 @@ _CITES_IN = _CITES.where(among(CITATIONS.c.turn_id))
 
 
 def load(tx: Tx, statement: sa.Executable, **values: Any) -> list[Version]:
-    return [Version.of(row) for row in tx.run(statement, **values)]
+    return Version.all_of(tx.run(statement, **values))
 
 
 def history(tx: Tx, slug: str) -> list[Version]:
@@ -178,7 +175,7 @@ def remove_cites(tx: Tx, cites: Iterable[Cite]) -> None:
 
 
 def cites_of(tx: Tx, version_ids: Iterable[int]) -> list[Cite]:
-    return [Cite.of(row) for batch in batches(version_ids) for row in tx.run(_CITES_OF, ids=batch)]
+    return [cite for batch in batches(version_ids) for cite in Cite.all_of(tx.run(_CITES_OF, ids=batch))]
 
 
 def cites_in(tx: Tx, turn_ids: Iterable[int]) -> list[Cite]:

@@ -231,6 +231,20 @@ _POSTINGS = (
     .where(POSTINGS.c.entry < sa.bindparam("end"))
     .group_by(POSTINGS.c.term)
 )
+_NEWEST = (
+    sa.select(POSTINGS.c.entry)
+    .where(own(POSTINGS), POSTINGS.c.term == sa.bindparam("term"))
+    .order_by(POSTINGS.c.entry.desc())
+    .limit(sa.bindparam("most"))
+    .subquery()
+)
+_NEWEST_WITH = sa.select(sa.func.aggregate_strings(sa.cast(_NEWEST.c.entry, sa.Text), " "))
+_ASSISTANT_TURNS = sa.select(PASSAGES.c.owner_id).where(
+    own(PASSAGES),
+    among(PASSAGES.c.seq),
+    PASSAGES.c.type + 0 == int(Type.TURN),
+    PASSAGES.c.flags.bitwise_and(int(Flag.ASSISTANT)) > 0,
+)
 _TERMS_SINCE = sa.select(TERMS.c.term).where(
     own(TERMS), TERMS.c.since > sa.bindparam("after"), TERMS.c.since <= sa.bindparam("upto")
 )
@@ -309,6 +323,16 @@ def postings(tx: Tx, terms: Iterable[str], from_seq: int) -> dict[str, str]:
         for batch in batches(terms)
         for row in tx.run(_POSTINGS, terms=batch, least=least, end=end)
     }
+
+
+def newest_with(tx: Tx, term: str, most: int) -> list[int]:
+    """The numbers of the last passages that hold the term."""
+    entries = tx.run(_NEWEST_WITH, term=term, most=most).scalar() or ""
+    return [int(entry) >> COUNT_BITS for entry in entries.split()]
+
+
+def assistant_turns_among(tx: Tx, seqs: Iterable[int]) -> set[int]:
+    return {turn for batch in batches(seqs) for turn in tx.run(_ASSISTANT_TURNS, ids=batch).scalars()}
 
 
 def terms_since(tx: Tx, revision: int) -> list[str]:

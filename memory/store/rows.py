@@ -17,6 +17,18 @@ class Row(SQLModel, registry=registry()):  # The default registry is shared with
         """Skips validation, which the row passed on its way in."""
         return cls.model_construct(**row._asdict())
 
+    @classmethod
+    def all_of(cls, result: sa.Result[*tuple[Any, ...]]) -> list[Self]:
+        """For rows that have every field. Restoring each as pickle does takes a fifth of the time of `of`."""
+        names, made = tuple(result.keys()), []
+        for row in result.all():
+            made.append(record := cls.__new__(cls))
+            record.__setstate__(
+                {"__dict__": dict(zip(names, row, strict=True)), "__pydantic_fields_set__": set(names)}
+                | {"__pydantic_extra__": None, "__pydantic_private__": None}
+            )
+        return made
+
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 

@@ -10,7 +10,15 @@ from erstwhile.core.models.base import ActionState
 from erstwhile.core.times import DAY
 from erstwhile.store.database import Tx, own
 from erstwhile.store.entities import ENTITIES, SUBJECTS
-from erstwhile.store.listing import IS_LISTED, Condition, Listing, PageFilter, Viewpoint, list_versions
+from erstwhile.store.listing import (
+    IS_LISTED,
+    Condition,
+    Listing,
+    PageFilter,
+    Viewpoint,
+    list_ids,
+    list_versions,
+)
 from erstwhile.store.pages import OUTDATING, PAGES, VERSIONS, Version, versions_by_id
 from erstwhile.store.turns import TURNS
 
@@ -37,6 +45,10 @@ def actions(
         late_from = _C.due + sa.case((_C.due % DAY == 0, sa.literal(DAY, sa.BigInteger)), else_=1)
         conditions += [_C.state == "open", late_from <= overdue_at]
     return list_versions(tx, wanted, listing, *conditions)
+
+
+def newest_open_actions(tx: Tx, limit: int) -> list[int]:
+    return list_ids(tx, PageFilter(), Listing(order="newest", limit=limit), _C.state == "open")
 
 
 def said_between(tx: Tx, wanted: PageFilter, since: int, until: int, limit: int | None) -> list[Version]:

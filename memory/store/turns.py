@@ -12,7 +12,7 @@ from erstwhile.core.models.conversations import Session, Turn
 from erstwhile.core.scope import check_name
 from erstwhile.core.text import ERASED
 from erstwhile.core.times import from_micros
-from erstwhile.store.database import Tx, among, batches, columns_of, is_shown, own
+from erstwhile.store.database import Tx, among, batches, columns_of, is_shown, own, own_narrowly
 from erstwhile.store.tables import SessionRow, TurnRow
 
 SESSIONS = SessionRow.__table__
@@ -77,11 +77,8 @@ class StoredTurn:
 _SESSIONS = sa.select(*columns_of(StoredSession, SESSIONS)).where(own(SESSIONS), is_shown(SESSIONS))
 _SESSION_NAMED = _SESSIONS.where(SESSIONS.c.name == sa.bindparam("name"))
 _SAVE_SESSION = sa.update(SESSIONS).where(own(SESSIONS), SESSIONS.c.id == sa.bindparam("session"))
-_TURNS = (
-    sa.select(*columns_of(StoredTurn, TURNS), SESSIONS.c.name)
-    .join(SESSIONS)
-    .where(own(SESSIONS), is_shown(TURNS))
-)
+_SHOWN = sa.select(*columns_of(StoredTurn, TURNS), SESSIONS.c.name).join(SESSIONS).where(is_shown(TURNS))
+_TURNS = _SHOWN.where(own(SESSIONS))
 _IN_SESSION = _TURNS.where(TURNS.c.session_id == sa.bindparam("session"))
 _TURN_NAMED = _IN_SESSION.where(TURNS.c.name == sa.bindparam("name"))
 _TURN_RANGE = _IN_SESSION.where(
@@ -93,7 +90,7 @@ _ADDED = (
     .where(TURNS.c.session_id == sa.bindparam("session"), TURNS.c.position >= sa.bindparam("start"))
     .order_by(TURNS.c.position)
 )
-_TURNS_BY_ID = _TURNS.where(among(TURNS.c.id))
+_TURNS_BY_ID = _SHOWN.where(own_narrowly(SESSIONS), among(TURNS.c.id))
 
 
 def find_session(tx: Tx, name: str) -> StoredSession | None:

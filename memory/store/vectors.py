@@ -80,5 +80,7 @@ def clear(tx: Tx) -> None:
 
 def after_first(tx: Tx, count: int, most: int) -> dict[int, bytes]:
     """The vectors that follow the first `count`. Erasure leaves gaps, so a count is not a number."""
-    numbers = sa.select(VECTORS.c.seq).where(own(VECTORS)).order_by(VECTORS.c.seq).offset(count).limit(most)
+    numbers = sa.select(VECTORS.c.seq).where(own(VECTORS)).order_by(VECTORS.c.seq).limit(most)
+    has_no_gap = count == tx.namespace.published_count  # Which saves counting through them all.
+    numbers = numbers.where(VECTORS.c.seq >= count) if has_no_gap else numbers.offset(count)
     return dict(sorted(by_seq(tx, list(tx.run(numbers).scalars())).items()))

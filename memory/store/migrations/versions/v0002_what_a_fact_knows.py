@@ -131,7 +131,10 @@ def _create_indexes() -> None:
     op.drop_index("ix_jobs_order", "jobs")
     for table, name, *columns in (
         ("versions", "kind", "namespace_id", "kind", "importance", "said_at"),
-        ("versions", "state", "namespace_id", "state", "due"),
+        ("versions", "state", "namespace_id", "state", "due", "said_at"),
+        ("versions", "open", "namespace_id", "state", "said_at"),
+        ("versions", "importance", "namespace_id", "importance", "said_at"),
+        ("versions", "holding", "namespace_id", "valid_to", "status", "kind"),
         ("versions", "said", "namespace_id", "said_at"),
         ("versions", "ended", "namespace_id", "ended_at"),
         ("versions", "starting", "namespace_id", "valid_from"),
