@@ -24,6 +24,9 @@ class Matches:
     passage: Floats
     page: Floats  # At the head of each note. A fact or turn is its own page.
     by_word: Sequence[tuple[Ints, Floats]]  # The passages that hold each word, and its part of their score.
+    coverage: (
+        Floats  # The share of the query's known words that a passage has, however often and however long.
+    )
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,15 @@ def match(cache: PassageCache, words: Sequence[Word]) -> Matches:
     counted_passages = float(statistics.counted.sum())
     passage_ideal = page_ideal = 1e-9
     by_word = []
+    coverage, known = np.zeros(cache.size, np.float32), 1e-9
     for word in words:
         seqs, counts = _merged([(*postings[term], weight) for term, weight in word.items()])
         rarity = _rarity(counted_passages, float(statistics.counted[seqs] @ np.minimum(counts, 1)))
         scores = rarity * _saturated(counts, statistics.passage_damping[seqs], PASSAGE_SATURATION)
         passage[seqs] += scores
         by_word.append((seqs, scores))
+        coverage[seqs] += rarity * np.minimum(counts, 1)
+        known += rarity * bool(len(seqs))
         passage_ideal += rarity if len(seqs) else rarity / 2
         if statistics.has_notes:
             heads, counts = _summed(cache.head[seqs], counts * statistics.page_weight[seqs])
@@ -88,7 +94,10 @@ def match(cache: PassageCache, words: Sequence[Word]) -> Matches:
             page_ideal += rarity if len(seqs) else rarity / 2
     ideal = np.float32(passage_ideal)
     return Matches(
-        passage / ideal, page / np.float32(page_ideal), [(seqs, scores / ideal) for seqs, scores in by_word]
+        passage / ideal,
+        page / np.float32(page_ideal),
+        [(seqs, scores / ideal) for seqs, scores in by_word],
+        coverage / np.float32(known),
     )
 
 

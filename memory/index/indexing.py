@@ -7,12 +7,15 @@ from dataclasses import replace
 from erstwhile.language.chunks import split_text
 from erstwhile.language.markdown import Note, parse_note, plain_text
 from erstwhile.language.terms import terms
-from erstwhile.store import pages, turns
+from erstwhile.language.tone import tone_of
+from erstwhile.store import pages, passages, turns
 from erstwhile.store.database import Tx
 from erstwhile.store.page_tables import Cite
 from erstwhile.store.pages import Version
 from erstwhile.store.passages import Flag, Lifetime, NewPassage, NewRows, Owner, Type, Writer, lifetime_of
 from erstwhile.store.turns import StoredSession, StoredTurn
+
+_FLAG_OF_KIND: dict[str | None, int] = {"decision": Flag.DECIDES, "preference": Flag.PREFERS}
 
 
 def is_spoken(turn: StoredTurn) -> bool:
@@ -32,7 +35,9 @@ def index_turn(writer: NewRows, session: StoredSession, turn: StoredTurn) -> Non
         speaker=turn.speaker,
     )
     role = Flag.ASSISTANT if turn.role == "assistant" else 0
-    new_passages = (_spoken(text, turn.speaker, role) for _, text in split_text(turn.content))
+    new_passages = (
+        _spoken(text, turn.speaker, role | _tone_flags(text)) for _, text in split_text(turn.content)
+    )
     session.last_passage = writer.add(owner, new_passages)
 
 
@@ -43,7 +48,7 @@ def turn_lifetime(turn: StoredTurn) -> Lifetime:
 def index_remainder(tx: Tx, turn: StoredTurn, number: int, text: str, lifetime: Lifetime) -> None:
     """`number` says which of the turn's passages the text is left of."""
     owner = Owner(Type.TURN, turn.id, lifetime, turn.first_passage, turn.session_id, turn.speaker)
-    flags = Flag.REMAINDER | (Flag.ASSISTANT if turn.role == "assistant" else 0)
+    flags = Flag.REMAINDER | _tone_flags(text) | (Flag.ASSISTANT if turn.role == "assistant" else 0)
     with Writer(tx) as writer:
         writer.add(owner, [replace(_spoken(text, turn.speaker, flags), line=number)])
 
@@ -73,11 +78,35 @@ def as_spoken(text: str, speaker: str | None) -> str:
     return f"{speaker}: {text}" if speaker and speaker not in text else text
 
 
-def _spoken(text: str, speaker: str | None, flags: int = 0, also: str = "") -> NewPassage:
+def _spoken(text: str, speaker: str | None, flags: int, also: str = "") -> NewPassage:
     found = terms(text)
-    flags |= Flag.QUESTION if text.rstrip().endswith(("?", "？")) else 0
     counts = dict.fromkeys(terms(f"{also} {speaker or ''}"), 1) | Counter(found)
     return NewPassage(text, counts, len(found), as_spoken(text, speaker), flags=flags)
+
+
+def _tone_flags(text: str, fact: Version | None = None) -> int:
+    tone = tone_of(text)
+    holds = {
+        Flag.QUESTION: text.rstrip().endswith(("?", "？")),
+        Flag.TELLS_NOTHING: tone.tells_nothing and not fact,
+        Flag.PERSONAL: tone.is_personal,
+        Flag.RECOUNTS: tone.recounts,
+        Flag.QUANTITY: tone.has_quantity,
+        Flag.TIME: tone.has_time or bool(fact and fact.is_event),
+        Flag.DECIDES: tone.decides,
+        Flag.CHANGES: tone.changes,
+        Flag.PREFERS: tone.prefers,
+    }
+    return sum(flag for flag, is_set in holds.items() if is_set) | _FLAG_OF_KIND.get(fact and fact.kind, 0)
+
+
+def add_tones(tx: Tx) -> None:
+    """For passages that were stored without them."""
+    facts = {version.id: version for version in pages.all_versions(tx) if version.type == "fact"}
+    for passage in [each for each in passages.all_passages(tx) if each.type != Type.NOTE]:
+        fact = facts.get(passage.owner_id) if passage.type == Type.FACT else None
+        if (flags := passage.flags | _tone_flags(passage.text, fact)) != passage.flags:
+            passages.set_flags(tx, passage.seq, flags)
 
 
 def _fact_passages(fact: Version, speaker: str | None, cites: Sequence[Cite]) -> Iterator[NewPassage]:
@@ -91,7 +120,7 @@ def _fact_passages(fact: Version, speaker: str | None, cites: Sequence[Cite]) ->
     also = f"{name} {kind} {'decided' if kind == 'decision' else ''} {fact.rationale or ''}"
     also += f" {fact.details.get('context', '')}"
     also += "".join(f" {cite.quote}" for cite in cites[:3] if cite.turn_id)
-    return (_spoken(text, speaker, also=also) for _, text in split_text(fact.content))
+    return (_spoken(text, speaker, _tone_flags(text, fact), also) for _, text in split_text(fact.content))
 
 
 def _note_passages(version: Version, note: Note) -> Iterator[NewPassage]:

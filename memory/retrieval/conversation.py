@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from erstwhile.core.times import DAY, from_micros
 from erstwhile.index.embedders import Floats
 from erstwhile.index.passage_cache import Ints, Mask, PassageCache
 from erstwhile.retrieval import weights
-from erstwhile.retrieval.periods import periods_in
 from erstwhile.store.passages import Flag, Type
 
-_TOLD_WITHIN_DAYS = 7
-_FULL_LENGTH = 25
+_OPENING_TURNS = 4
+_SHORT_REPLY = 6
+_RUNNING_ON_SHARE = 0.2
 
 
 def _steps(cache: PassageCache) -> tuple[Ints, Ints]:
@@ -76,32 +75,49 @@ def said_by(cache: PassageCache, seqs: Ints, speakers: Sequence[int]) -> Floats:
     return shares[cache.speaker[seqs]]
 
 
-def _years(cache: PassageCache) -> range:
-    times = cache.said_at[cache.type >= 0]
-    return range(from_micros(int(times.min())).year, from_micros(int(times.max())).year + 1)[-20:]
+def _places(cache: PassageCache) -> Ints:
+    """How many turns come before each turn's head in its session."""
+    heads = np.flatnonzero(cache.derived(_steps)[0][:-1] >= 0)
+    heads = heads[np.argsort(cache.session_id[heads], kind="stable")]
+    places = np.zeros(cache.size + 1, np.int64)
+    places[heads] = (
+        1 + np.arange(len(heads)) - np.searchsorted(cache.session_id[heads], cache.session_id[heads])
+    )
+    return places
 
 
-def said_around(cache: PassageCache, text: str) -> Floats | None:
-    """1 within a period that the query names, fading after it, since people tell of things a little later."""
-    if not (periods := periods_in(text, cache.derived(_years))):
-        return None
-    nearness = np.zeros(cache.size, np.float32)
-    for start, end in periods:
-        near = np.flatnonzero((cache.said_at >= start - 10 * DAY) & (cache.said_at < end + 40 * DAY))
-        days_late, days_early = (cache.said_at[near] - end) / DAY, (start - cache.said_at[near]) / DAY
-        fade = np.exp(-np.maximum(np.maximum(days_late, 0) / _TOLD_WITHIN_DAYS, days_early / 2))
-        nearness[near] = np.maximum(nearness[near], fade * (0.5 if end - start > 300 * DAY else 1))
-    nearness[cache.type == Type.NOTE] = 0  # A note's time is when it was synced.
-    return nearness
+def earliness(cache: PassageCache, turns: Ints) -> Floats:
+    """People bring their news at the start of a talk."""
+    return ((turns >= 0) / (1 + cache.derived(_places)[turns] / _OPENING_TURNS)).astype(np.float32)
 
 
-def is_assistants(cache: PassageCache, heads: Ints) -> Floats:
-    """An assistant mostly echoes what it was told, and the person's own words are the better source."""
-    return (cache.flags[heads] & Flag.ASSISTANT > 0).astype(np.float32)
+def assistants(cache: PassageCache) -> Mask:
+    """With an extra last entry for -1."""
+    return np.append(cache.flags & Flag.ASSISTANT > 0, False)
 
 
-def substance(cache: PassageCache, turns: Ints) -> Floats:
-    """Zero for a full turn, and below it for a short one or a question."""
-    shortfall = np.log((np.minimum(cache.length[turns], _FULL_LENGTH) + 2) / (_FULL_LENGTH + 2))
-    asks = cache.flags[turns] & Flag.QUESTION > 0
-    return np.where(turns >= 0, shortfall - weights.QUESTION_DISCOUNT * asks, 0).astype(np.float32)
+def _working_sessions(cache: PassageCache) -> Ints:
+    is_assistants, before = cache.derived(assistants), cache.derived(_steps)[0]
+    sessions, places = np.unique(cache.session_id[before[:-1] >= 0], return_inverse=True)
+    runs_on = (is_assistants & is_assistants[before])[before >= 0]
+    return np.asarray(sessions[np.bincount(places, runs_on) > _RUNNING_ON_SHARE * np.bincount(places)])
+
+
+def is_at_work(cache: PassageCache, seqs: Ints) -> Mask:
+    """Whether the assistant of that session often speaks twice running, as an agent does between its tools."""
+    return np.isin(cache.session_id[seqs], cache.derived(_working_sessions))
+
+
+def dependence(cache: PassageCache, turns: Ints) -> Floats:
+    """How far a turn is to be read with those around it."""
+    is_assistants = cache.derived(assistants)
+    with_assistant = is_assistants[turns] | is_assistants[neighbours_of(cache, turns)[1:3]].any(axis=0)
+    stands_alone = with_assistant & (cache.length[turns] > _SHORT_REPLY)
+    return np.where(stands_alone, weights.WITH_ASSISTANT_SHARE, 1).astype(np.float32)
+
+
+def from_reply(cache: PassageCache, turns: Ints, evidence: Floats) -> Floats:
+    """An assistant's reply names what a person meant in words that a later question may use."""
+    is_assistants, replies = cache.derived(assistants), cache.derived(_steps)[1][turns]
+    lent: Floats = np.maximum(evidence[replies], 0) * (is_assistants[replies] & ~is_assistants[turns])
+    return lent

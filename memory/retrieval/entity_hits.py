@@ -17,6 +17,7 @@ _DECIDING = 3
 _FURTHER_FACT_SHARE = 0.1
 _BYSTANDER_DISCOUNT = 0.35  # For a subject that the fact isn't chiefly about.
 _STILL_DECIDING = 0.6
+_MOST_EVIDENCE = 1 + _FURTHER_FACT_SHARE * (_DECIDING - 1)
 
 
 def wings_asked_for(options: SearchOptions) -> Sequence[str]:
@@ -37,12 +38,12 @@ def from_facts(
             discount = _BYSTANDER_DISCOUNT * (
                 slug != subjects[0] if len(wings) == 1 else slug != entry.hit.about[0]
             )
-            evidence.setdefault(slug, []).append((entry.hit.score - discount * abs(entry.hit.score), entry))
+            evidence.setdefault(slug, []).append((entry.hit.score * (1 - discount), entry))
     ranked = [
         _entity_hit(tx, slug, sorted(scored, key=lambda each: -each[0])) for slug, scored in evidence.items()
     ]
     ranked.sort(key=lambda entry: -entry.hit.score)
-    if named := _named_outright(tx, text, wings, options, ranked[0].hit.score + 1 if ranked else 1):
+    if named := _named_outright(tx, text, wings, options):
         return [Found(named), *(entry for entry in ranked if entry.hit.slug != named.slug)]
     return ranked
 
@@ -65,15 +66,13 @@ def _entity_hit(tx: Tx, slug: str, scored: Sequence[tuple[float, Found]]) -> Fou
         said_at=best.hit.said_at,
         sources=[source for fact in deciding for source in fact.sources[:2]],
         about=[slug],
-        score=round(top + _FURTHER_FACT_SHARE * sum(score for score, _ in further), 6),
+        score=round((top + _FURTHER_FACT_SHARE * sum(score for score, _ in further)) / _MOST_EVIDENCE, 6),
         explain=best.hit.explain,
     )
     return Found(hit, best.coverage, best.cosine)
 
 
-def _named_outright(
-    tx: Tx, text: str, wings: Sequence[str], options: SearchOptions, score: float
-) -> Hit | None:
+def _named_outright(tx: Tx, text: str, wings: Sequence[str], options: SearchOptions) -> Hit | None:
     """The entity whose name is all that the query says, as in "who is Dana?"."""
     name = " ".join(word for word in names.folded(text).split() if word not in STOP_WORDS)
     is_filtered = (
@@ -87,5 +86,5 @@ def _named_outright(
             and entity.wing in wings
         ):
             page = compiling.page_of(tx, entity, options.as_of)
-            return as_hit(page, score, sources=page.sources[:_DECIDING])
+            return as_hit(page, 1.0, sources=page.sources[:_DECIDING])
     return None

@@ -35,6 +35,7 @@ def keywords(cache: PassageCache, texts: list[tuple[str, float]]) -> bm25.Matche
         np.sum([found.passage * share for found, share in matches], axis=0),
         np.sum([found.page * share for found, share in matches], axis=0),
         [(seqs, scores * share) for found, share in matches for seqs, scores in found.by_word],
+        np.sum([found.coverage * share for found, share in matches], axis=0),
     )
 
 

@@ -1,6 +1,6 @@
 """Joins the lanes into one score."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,6 +24,16 @@ class Lanes:
     context: dict[str, Floats]
     listable: Mask
     matched: Mask
+
+
+@dataclass(frozen=True)
+class Ranked:
+    passage: int  # The best one of its fact, note or turn.
+    score: float
+    lanes: dict[str, float] = field(default_factory=dict)
+    coverage: float = 0
+    cosine: float = 0
+    follows: bool = False  # It is listed for the sake of the one before it.
 
 
 def fold_turns_into_facts(cache: PassageCache, lanes: Lanes) -> Lanes:
@@ -52,6 +62,7 @@ def fold_turns_into_facts(cache: PassageCache, lanes: Lanes) -> Lanes:
     for name in (
         "nearby",
         "neighbours",
+        "reply",
         "session",
     ):  # Or one turn's facts would fill the list on borrowed evidence.
         context[name][siblings] *= _SIBLING_SHARE
@@ -68,7 +79,9 @@ def fuse(lanes: Lanes, strategy: str) -> tuple[Floats, dict[str, Floats]]:
         has_meaning & (parts["neighbours"] > 0.5 * weights.WEIGHTS.neighbours)
         | (parts["date"] > 0) & has_meaning
     )
-    listed = lanes.listable & (lanes.matched | answers_a_match)
+    listed = lanes.listable & (
+        lanes.matched | answers_a_match | (parts["subject"] + parts["history"].clip(0) > 0)
+    )
     if strategy == "rrf" and has_meaning:
         shared = np.sum([parts["cited turn"], *lanes.context.values()], axis=0) / 2
         by_words = np.sum(

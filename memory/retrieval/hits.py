@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from erstwhile.core.models.pages import Entry, Hit, Page, Source
-from erstwhile.retrieval.ranking import Ranked
+from erstwhile.retrieval.fusion import Ranked
 from erstwhile.store import pages, passages, turns, views
 from erstwhile.store.database import Tx
 from erstwhile.store.passages import Flag, Passage, Type
@@ -17,6 +17,7 @@ class Found:
     hit: Hit
     coverage: float = 1
     cosine: float = 0
+    follows: bool = False
 
 
 def as_hit(page: Page, score: float, **changes: object) -> Hit:
@@ -40,6 +41,7 @@ def hydrate(tx: Tx, ranked: Sequence[Ranked], limit: int) -> list[Found]:
                     as_hit(page, entry.score, explain=explain, **excerpt(page, passage)),
                     entry.coverage,
                     entry.cosine,
+                    entry.follows,
                 )
             )
         found, start = without_repeated_turns(found), start + len(batch)

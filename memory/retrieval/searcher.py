@@ -17,11 +17,11 @@ from erstwhile.entities import compiling, resolving
 from erstwhile.index import embedders
 from erstwhile.index.passage_cache import PassageCache, PassageCaches
 from erstwhile.index.vector_index import VectorIndex
-from erstwhile.retrieval import budget, entity_hits, filters, grep, hits, weights, wording
+from erstwhile.retrieval import budget, calibration, entity_hits, filters, grep, hits, weights, wording
 from erstwhile.retrieval.evidence import Meaning
 from erstwhile.retrieval.hits import Found
 from erstwhile.retrieval.options import Mode, SearchOptions, query_text
-from erstwhile.retrieval.ranking import Ranked, Request, rank
+from erstwhile.retrieval.ranking import Request, rank
 from erstwhile.store import jobs, pages, views
 from erstwhile.store.database import Database
 from erstwhile.store.listing import Listing, PageFilter, list_versions
@@ -153,7 +153,7 @@ class Searcher:
 
     def _rank_in(self, scope: Scope, request: Request, count: int, findings: Findings) -> None:
         def find(cache: PassageCache) -> list[Found]:
-            ranked: list[Ranked] = rank(cache, request, self.index.nearest, 2 * count + 5)
+            ranked = rank(cache, request, self.index.nearest, 2 * count + 5)
             found = hits.hydrate(cache.tx, ranked, count)
             if not (wings := entity_hits.wings_asked_for(request.options)):
                 return found
@@ -171,7 +171,7 @@ class Searcher:
     def _meaning(self, scope: Scope, request: Request, findings: Findings) -> Meaning | None:
         with self.caches.reading(scope) as cache:
             # A speaker's name would draw the vector to every turn that greets them.
-            state, (_, topic) = cache.tx.namespace, wording.speakers_in(cache, request.text)
+            state, (_, topic) = cache.tx.namespace, wording.speakers_and_topic(cache, request.text)
             unembedded = self.index.unembedded(cache)
         extras = [(getattr(request.options, name), share) for name, share in weights.AGENT_VECTORS.items()]
         if not request.use_keywords or re.search(r"\w", topic):  # The vector of bare symbols is noise.
@@ -195,11 +195,17 @@ class Searcher:
         except ModelError as error:
             findings.warnings.append(f"Not reranked. {error}")
             return
-        spread = float(np.std([entry.hit.score for entry in top])) or 1.0
-        for entry, bonus in zip(top, (scores - scores.min()) / (scores.std() or 1) * spread, strict=True):
-            entry.hit.score = round(entry.hit.score + float(bonus), 6)
+        before = np.log([max(entry.hit.score, 1e-6) for entry in top]) / weights.SCORE_DECAY
+        bonuses = (scores - scores.min()) / (scores.std() or 1) * (float(before.std()) or 1.0)
+        for at in range(1, len(top)):
+            bonuses[at] = bonuses[at - 1] if top[at].follows else bonuses[at]
+        best, highest = top[0].hit.score, float((before + bonuses).max())
+        for entry, total, bonus in zip(top, before + bonuses, bonuses, strict=True):
             if entry.hit.explain is not None:
                 entry.hit.explain["rerank"] = round(float(bonus), 4)
+            calibration.rescore(entry.hit, best * calibration.trailing(highest - total))
+        for entry in findings.found[_RERANKED:]:  # Those that weren't read stay below those that were.
+            calibration.rescore(entry.hit, entry.hit.score * calibration.trailing(highest - before[0]))
         findings.found.sort(key=lambda entry: -entry.hit.score)
 
 
@@ -215,7 +221,8 @@ def _versions_of(cache: PassageCache, slug: str, options: SearchOptions) -> list
 
 
 def _side_by_side(rankings: list[list[Found]]) -> list[Found]:
-    """The union of the lists, by reciprocal rank."""
+    """The union of the lists, by reciprocal rank, scaled to the best score in any of them."""
+    best = min(1, max((entry.hit.score for ranking in rankings for entry in ranking), default=0))
     merged: dict[tuple[str | None, str, int], Found] = {}
     for ranking in rankings:
         for place, entry in enumerate(ranking, 1):
@@ -225,4 +232,8 @@ def _side_by_side(rankings: list[list[Found]]) -> list[Found]:
             )
             earlier = merged[key].hit.score if key in merged else 0
             merged.setdefault(key, entry).hit.score = round(earlier + share, 6)
-    return hits.without_repeated_turns(sorted(merged.values(), key=lambda entry: -entry.hit.score))
+    found = sorted(merged.values(), key=lambda entry: -entry.hit.score)
+    scale = best / found[0].hit.score if found else 1
+    for entry in found:
+        calibration.rescore(entry.hit, entry.hit.score * scale)
+    return hits.without_repeated_turns(found)

@@ -9,6 +9,7 @@ from erstwhile.index.passage_cache import PassageCache
 from erstwhile.language.loanwords import sounding_like
 from erstwhile.language.terms import fold, stem, terms, words
 from erstwhile.language.word_classes import STOP_WORDS
+from erstwhile.retrieval.intent import without_frame
 
 _MOST_WORDS = 100
 _MOST_VARIANTS = 8
@@ -84,8 +85,8 @@ def _speakers_by_word(cache: PassageCache) -> dict[str, list[int]]:
     return index
 
 
-def speakers_in(cache: PassageCache, text: str) -> tuple[Sequence[int], str]:
-    """The speakers that the query names, in order, and the query without their names."""
+def speakers_and_topic(cache: PassageCache, text: str) -> tuple[Sequence[int], str]:
+    """The speakers that the query names, in order, and what is left to seek without their names."""
     index = cache.derived(_speakers_by_word)
     named: list[int] = []
 
@@ -95,4 +96,10 @@ def speakers_in(cache: PassageCache, text: str) -> tuple[Sequence[int], str]:
         return "" if codes else match[0]
 
     rest = re.sub(r"(\w+)(?:['’]s)?", take, text) if index else text
-    return list(dict.fromkeys(named)), rest if terms(rest) else text
+    topic = next((each for each in (without_frame(rest), rest) if terms(each)), text)
+    return list(dict.fromkeys(named)), topic
+
+
+def naming_terms(cache: PassageCache, text: str) -> list[str]:
+    """The query's terms that name a speaker."""
+    return list(cache.derived(_speakers_by_word).keys() & terms(text))

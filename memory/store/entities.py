@@ -47,6 +47,10 @@ def all_entities(tx: Tx) -> list[StoredEntity]:
     return StoredEntity.all_of(tx.run(_ENTITIES.order_by(ENTITIES.c.slug)))
 
 
+def any_entity(tx: Tx) -> bool:
+    return tx.run(_ENTITIES.limit(1)).first() is not None
+
+
 def by_slug(tx: Tx, slug: str) -> StoredEntity | None:
     row = tx.run(_BY_SLUG, slug=slug).first()
     return StoredEntity.of(row) if row else None

@@ -53,6 +53,15 @@ class Flag(IntEnum):
     QUESTION = 2
     ASSISTANT = 4
     REMAINDER = 8  # What is left of a turn's passage without its outdated words. It links to that turn.
+    # What its words do, for ranking.
+    TELLS_NOTHING = 16
+    PERSONAL = 32
+    RECOUNTS = 64
+    QUANTITY = 128
+    TIME = 256
+    DECIDES = 512
+    CHANGES = 1024
+    PREFERS = 2048
 
 
 @dataclass(frozen=True)
@@ -219,7 +228,7 @@ _CHANGED = sa.select(
     own(PASSAGES), PASSAGES.c.revision > sa.bindparam("after"), PASSAGES.c.revision <= sa.bindparam("upto")
 )
 _PASSAGES = sa.select(*columns_of(Passage, PASSAGES)).where(own(PASSAGES))
-_SET_LIFETIME = sa.update(PASSAGES).where(own(PASSAGES), PASSAGES.c.seq == sa.bindparam("number"))
+_UPDATE = sa.update(PASSAGES).where(own(PASSAGES), PASSAGES.c.seq == sa.bindparam("number"))
 _WITH_LIFETIME = _PASSAGES.add_columns(
     *(PASSAGES.c[name].label(f"life_{name}") for name in Lifetime._fields)
 ).where(_OWNED)
@@ -262,7 +271,11 @@ def follow_version(tx: Tx, version: Version) -> None:
 
 
 def set_lifetime(tx: Tx, seq: int, lifetime: Lifetime) -> None:
-    tx.run(_SET_LIFETIME, number=seq, revision=tx.namespace.revision, **lifetime._asdict())
+    tx.run(_UPDATE, number=seq, revision=tx.namespace.revision, **lifetime._asdict())
+
+
+def set_flags(tx: Tx, seq: int, flags: int) -> None:
+    tx.run(_UPDATE, number=seq, revision=tx.namespace.revision, flags=flags)
 
 
 def of_turn(tx: Tx, turn_id: int) -> list[tuple[Passage, Lifetime]]:

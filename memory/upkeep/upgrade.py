@@ -3,6 +3,7 @@
 from erstwhile.core.times import now
 from erstwhile.history import outdated_words
 from erstwhile.history.importance import importance_of
+from erstwhile.index.indexing import add_tones
 from erstwhile.store import pages, passages, turns
 from erstwhile.store.database import Tx
 
@@ -18,6 +19,7 @@ def finish_upgrade(tx: Tx) -> None:
             version.valid_to = version.ended_at
             pages.save_fields(tx, version, "importance", "valid_from", "said_at", "valid_to")
         passages.follow_version(tx, version)
+    add_tones(tx)
     outdated_words.refresh_turns(tx, turns.dated_in_the_future(tx))
     outdated_words.refresh_everything(tx)
     tx.namespace.needs_upgrade = False

@@ -1,0 +1,79 @@
+"""Facts about whom or what a query names, and about whom its best fact leads to."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from erstwhile.index.passage_cache import Ints, PassageCache
+from erstwhile.language.terms import terms, words
+from erstwhile.language.word_classes import STOP_WORDS
+from erstwhile.store import entities
+from erstwhile.store.passages import Type
+
+_MOST_WORDS = 60
+_LONGEST_NAME = 4
+_MOST_NAMED = 4
+_MOST_FACTS = 300
+_MOST_FOR_A_HOP = 40  # An entity with more facts, such as the user, joins everything to everything.
+_MOST_REMEMBERED = 2000
+_ASKING_ABOUT = frozenset(terms("know tell describe summarise summarize everything anything exactly please"))
+
+
+class Subjects:
+    """Remembers its look-ups, so it lives only until the namespace changes: get it from `cache.derived`."""
+
+    def __init__(self, cache: PassageCache) -> None:
+        self._cache = cache
+        self._is_empty = not entities.any_entity(cache.tx)
+        self._named: dict[str, list[int]] = {}
+        self._facts: dict[int, Ints] = {}
+        self._of_fact: dict[int, list[int]] = {}
+
+    def named_in(self, text: str) -> dict[str, list[int]]:
+        """The entities that each name may mean. A name within a longer one doesn't count."""
+        said = [] if self._is_empty else words(text)[:_MOST_WORDS]
+        phrases = [
+            " ".join(said[start : start + length])
+            for length in range(_LONGEST_NAME, 0, -1)
+            for start in range(len(said) - length + 1)
+            if not {said[start], said[start + length - 1]} & STOP_WORDS
+        ]
+        if len(self._named) > _MOST_REMEMBERED:
+            self._named.clear()
+        if new := set(phrases) - self._named.keys():
+            found: dict[str, list[int]] = {phrase: [] for phrase in new}
+            for name in entities.named(self._cache.tx, new):
+                found[name.folded].append(name.entity_id)
+            self._named |= found
+        named: dict[str, list[int]] = {}
+        for phrase in phrases:
+            if self._named[phrase] and not any(f" {phrase} " in f" {longer} " for longer in named):
+                named[phrase] = self._named[phrase]
+        return dict(list(named.items())[:_MOST_NAMED])
+
+    def facts_about(self, entity_ids: Collection[int]) -> Ints:
+        """The heads of the newest facts about each."""
+        cache, tx = self._cache, self._cache.tx
+        for entity_id in set(entity_ids) - self._facts.keys():
+            merged = entities.with_merged(tx, entities.after_merges(tx, [entity_id])[entity_id])
+            versions = [each for one in merged for each in entities.facts_about(tx, one, _MOST_FACTS)]
+            self._facts[entity_id] = heads_of(cache, versions)
+        return np.concatenate([np.zeros(0, np.int64), *(self._facts[each] for each in entity_ids)])
+
+    def a_hop_from(self, head: int, named: Collection[int]) -> Ints:
+        """Other facts about the subjects that this fact adds to those of the query."""
+        if head not in self._of_fact and not self._is_empty:
+            version = int(self._cache.owner_id[head])
+            self._of_fact[head] = entities.subjects_of(self._cache.tx, [version])[version]
+        added = [each for each in self._of_fact.get(head, ()) if each not in named][:_MOST_NAMED]
+        facts = self.facts_about([each for each in added if len(self.facts_about([each])) <= _MOST_FOR_A_HOP])
+        return facts[facts != head]
+
+
+def heads_of(cache: PassageCache, version_ids: Collection[int]) -> Ints:
+    return np.unique(cache.head[(cache.type == Type.FACT) & np.isin(cache.owner_id, list(version_ids))])
+
+
+def says_only(text: str, naming_terms: Collection[str]) -> bool:
+    """Whether a query is no more than "who is Dana?" or "what do we know about Acme?"."""
+    return bool(naming_terms) and _ASKING_ABOUT.union(naming_terms).issuperset(terms(text))
