@@ -59,7 +59,7 @@ class _Ranking:
         self.intent = intent_of(request.text)
         self.speakers, self.topic = wording.speakers_and_topic(cache, request.text)
         self.dated = dating.nearness(cache, request.text, options.known_at or options.as_of)
-        self.subjects = cache.derived(Subjects)
+        self.subjects = Subjects(cache)
         named = self.subjects.named_in(request.text)
         self.named = {entity for meant in named.values() for entity in meant}
         self.about = self.subjects.facts_about(self.named)

@@ -19,15 +19,23 @@ _MOST_REMEMBERED = 2000
 _ASKING_ABOUT = frozenset(terms("know tell describe summarise summarize everything anything exactly please"))
 
 
-class Subjects:
-    """Remembers its look-ups, so it lives only until the namespace changes: get it from `cache.derived`."""
+class _LookedUp:
+    """Shared by the queries on one state of a namespace, so entries are only ever added."""
 
     def __init__(self, cache: PassageCache) -> None:
-        self._cache = cache
-        self._is_empty = not entities.any_entity(cache.tx)
-        self._named: dict[str, list[int]] = {}
-        self._facts: dict[int, Ints] = {}
-        self._of_fact: dict[int, list[int]] = {}
+        self.is_empty = not entities.any_entity(cache.tx)
+        self.named: dict[str, list[int]] = {}
+        self.facts: dict[int, Ints] = {}
+        self.of_fact: dict[int, list[int]] = {}
+
+
+class Subjects:
+    def __init__(self, cache: PassageCache) -> None:
+        known = cache.derived(_LookedUp)
+        if len(known.named) > _MOST_REMEMBERED:
+            known.named = {}
+        self._cache, self._is_empty = cache, known.is_empty
+        self._named, self._facts, self._of_fact = known.named, known.facts, known.of_fact
 
     def named_in(self, text: str) -> dict[str, list[int]]:
         """The entities that each name may mean. A name within a longer one doesn't count."""
@@ -38,9 +46,7 @@ class Subjects:
             for start in range(len(said) - length + 1)
             if not {said[start], said[start + length - 1]} & STOP_WORDS
         ]
-        if len(self._named) > _MOST_REMEMBERED:
-            self._named.clear()
-        if new := set(phrases) - self._named.keys():
+        if new := {phrase for phrase in phrases if phrase not in self._named}:
             found: dict[str, list[int]] = {phrase: [] for phrase in new}
             for name in entities.named(self._cache.tx, new):
                 found[name.folded].append(name.entity_id)
@@ -54,7 +60,7 @@ class Subjects:
     def facts_about(self, entity_ids: Collection[int]) -> Ints:
         """The heads of the newest facts about each."""
         cache, tx = self._cache, self._cache.tx
-        for entity_id in set(entity_ids) - self._facts.keys():
+        for entity_id in {each for each in entity_ids if each not in self._facts}:
             merged = entities.with_merged(tx, entities.after_merges(tx, [entity_id])[entity_id])
             versions = [each for one in merged for each in entities.facts_about(tx, one, _MOST_FACTS)]
             self._facts[entity_id] = heads_of(cache, versions)
