@@ -97,7 +97,8 @@ def _tone_flags(text: str, fact: Version | None = None) -> int:
         Flag.CHANGES: tone.changes,
         Flag.PREFERS: tone.prefers,
     }
-    return sum(flag for flag, is_set in holds.items() if is_set) | _FLAG_OF_KIND.get(fact and fact.kind, 0)
+    of_kind = _FLAG_OF_KIND.get(fact.kind, 0) if fact else 0
+    return sum(flag for flag, is_set in holds.items() if is_set) | of_kind
 
 
 def add_tones(tx: Tx) -> None:

@@ -28,7 +28,7 @@ _OF_THE_PAST = re.compile(
 _OF_ASKING = re.compile(r"\b(?:ask(?:ed)?|questions?|спрашивал\w*)\b")
 _FRAME = re.compile(
     r"\b(?:what|which) (?:(?:did|do|have|had) \w+ (?:\w+ )?(?:decided?|agreed?|settled?|concluded?"
-    r"|think|thought|say|said)"
+    r"|think|thought|say|said|know)"
     r"|(?:was|is|were) (?:\w+ ){1,2}decisions?)(?: (?:before|earlier|originally|previously|at first|in the end))?"
     r"(?: (?:about|on|for|regarding)\b|\W*$)",
     re.IGNORECASE,

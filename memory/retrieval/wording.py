@@ -96,7 +96,7 @@ def speakers_and_topic(cache: PassageCache, text: str) -> tuple[Sequence[int], s
         return "" if codes else match[0]
 
     rest = re.sub(r"(\w+)(?:['’]s)?", take, text) if index else text
-    topic = next((each for each in (without_frame(rest), rest) if terms(each)), text)
+    topic = next((each for each in (without_frame(rest), without_frame(text)) if terms(each)), text)
     return list(dict.fromkeys(named)), topic
 
 
