@@ -1,4 +1,4 @@
-"""Kills writers that share a folder, then checks that nothing they acknowledged was lost."""
+"""Kills writers that share a folder, and migrations, merges and erasures. Nothing acknowledged may be lost."""
 
 import argparse
 import multiprocessing
@@ -8,9 +8,11 @@ import time
 from collections import Counter
 from contextlib import suppress
 from itertools import count
+from multiprocessing.context import ForkServerContext
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
+from benchmarks.crash_upkeep import kill_upkeep
 from benchmarks.reporting import workspace
 from erstwhile import Memory
 from erstwhile.index import vector_index
@@ -20,7 +22,10 @@ _THINGS = (
 )
 _FLUSHES_FROM = 1000  # Chroma writes its index files once it has this many new vectors.
 _EMPTY_INDEX_BYTES = 200_000
-_PRELOADED = ["chromadb", "onnxruntime", "erstwhile.facade", "erstwhile.extraction.worker"]
+_PRELOADED = [  # Or most kills would land in an import.
+    *("chromadb", "onnxruntime", "alembic.command", "erstwhile.facade", "erstwhile.extraction.worker"),
+    *("erstwhile.upkeep.erasing.erase", "erstwhile.upkeep.upgrade"),
+]
 
 vector_index.EXACT_UP_TO = 0  # Or a store this small would be searched without Chroma.
 
@@ -57,10 +62,10 @@ def is_flushing(home: Path) -> bool:
     return False
 
 
-def kill_writers(home: Path, receipts: Path, kills: int, chance: random.Random) -> Counter[str]:
+def kill_writers(
+    context: ForkServerContext, home: Path, receipts: Path, kills: int, chance: random.Random
+) -> Counter[str]:
     """Two writers run at a time. A kill during a write forces a rebuild, whose flush is the next target."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_PRELOADED)
     writers: list[BaseProcess] = []
     landed: Counter[str] = Counter()
     names = (f"w{number}" for number in count())
@@ -113,17 +118,22 @@ def losses(memory: Memory, markers: list[str]) -> Counter[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--kills", type=int, default=200, help="half for the writers, half for upkeep")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    context, chance = multiprocessing.get_context("forkserver"), random.Random(arguments.seed)
+    context.set_forkserver_preload(_PRELOADED)
     with workspace() as folder:
         home, receipts = folder / "home", folder / "receipts"
         with Memory(home) as memory:
             memory.ingest([{"role": "assistant", "content": f"Line {n}"} for n in range(_FLUSHES_FROM + 50)])
-        landed = kill_writers(home, receipts, arguments.kills, random.Random(arguments.seed))
+        landed = kill_writers(context, home, receipts, arguments.kills // 2, chance)
         markers = receipts.read_text().split()
         with Memory(home) as memory:
             lost = losses(memory, markers)
+        more_landed, more_lost = kill_upkeep(context, folder, arguments.kills - landed["kills"], chance)
+        landed.update(more_landed)
+        lost.update(more_lost)
     for name, number in {**landed, "acknowledged turns": len(markers), **lost}.items():
         print(f"{name}: {number}")
     sys.exit(lost.total() + landed["died unprompted"] > 0 or not markers)

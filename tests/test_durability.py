@@ -52,9 +52,11 @@ with Memory() as memory:
 
 def test_killed_writers_lose_nothing_that_they_acknowledged():
     report = run(
-        sys.executable, "-m", "benchmarks.crash", "--kills", "14", cwd=Path(__file__).parents[1]
+        sys.executable, "-m", "benchmarks.crash", "--kills", "22", cwd=Path(__file__).parents[1]
     ).stdout
-    assert "inside a Chroma write" in report
+    assert all(
+        f"inside {what}" in report for what in ("a Chroma write", "a migration", "a merge", "an erasure")
+    )
     assert "turns missing: 0" in report
 
 
