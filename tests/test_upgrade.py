@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from tests.support.make_format_1_stores import ACME, SAID, TARGET, held_by
-from tests.support.stores import files_holding, summaries
+from tests.support.stores import files_holding, say, summaries
 
 
 @pytest.fixture(params=["store", "export"])
@@ -66,6 +66,15 @@ def test_it_opens_whole_is_enriched_without_duplicates_and_can_be_erased(release
 
     memory.erase(person="Dana", **ACME)
     assert (files_holding(home, "whitfield"), files_holding(home, "peanut"), memory.doctor()) == ([], [], [])
+
+
+def test_the_built_in_extractor_adds_no_clause_of_a_fact_that_is_held(open_memory, model):
+    words = "Support is costing us nineteen dollars a seat, we modelled eight"
+    model.knows(words, "support", text="Support costs nineteen dollars a seat, against eight modelled.")
+    say(open_memory(**model.settings), f"{words}.", speaker="Dana Whitfield", **ACME)
+    before = texts(memory := open_memory())
+    memory.process(again=True, **ACME)
+    assert (texts(memory), len(before)) == (before, 1)
 
 
 def narrowed(now, then):

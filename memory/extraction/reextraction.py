@@ -47,7 +47,7 @@ def plan_revision(
         and cite.version_id not in by_hand
         and versions[cite.version_id].extractor == BUILTIN != extractor
     }
-    for fact, version in _pairs(facts, cites, versions, by_hand).items():
+    for fact, version in _pairs(facts, cites, versions, by_hand, extractor).items():
         is_another = version.extractor != extractor != BUILTIN and version.status == "current"
         if version.id in by_hand and version.status != "current":
             revision.settled.append(fact)
@@ -100,7 +100,11 @@ def _was_edited(tx: Tx, version: Version) -> bool:
 
 
 def _pairs(
-    facts: Sequence[Grounded], cites: Sequence[Cite], versions: dict[int, Version], by_hand: set[int]
+    facts: Sequence[Grounded],
+    cites: Sequence[Cite],
+    versions: dict[int, Version],
+    by_hand: set[int],
+    extractor: str,
 ) -> dict[Grounded, Version]:
     """Each fact's earlier self. Whatever a person withdrew matches any fact from the same words."""
     by_turn: dict[int | None, list[Cite]] = {}
@@ -123,7 +127,8 @@ def _pairs(
             is_withdrawn or (version_id not in taken and likeness >= _LEAST_LIKENESS)
         ):
             paired[facts[place]] = versions[version_id]
-            taken.add(version_id)
+            if extractor != BUILTIN:  # That one rewords nothing, so a second clause would be a duplicate.
+                taken.add(version_id)
     return paired
 
 
