@@ -1,4 +1,4 @@
-"""Saves a small store of the current format as a fixture. Run it once for each new format."""
+"""Saves a small store of the current format as a fixture. Never run it for a released format."""
 
 import json
 import tempfile
@@ -56,7 +56,7 @@ def main():
     target = Path(__file__).parents[1] / "data" / "stores" / f"{FORMAT}.zip"
     with (
         tempfile.TemporaryDirectory() as scratch,
-        zipfile.ZipFile(target, "x", zipfile.ZIP_DEFLATED) as archive,
+        zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
         folder = Path(scratch)
         with Memory(folder / "home", extractor=Careless()) as memory:
