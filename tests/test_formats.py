@@ -85,6 +85,14 @@ def test_a_backup_comes_before_a_migration_and_goes_with_an_erasure(home, releas
     assert files_holding(home, "walrus") == []
 
 
+def test_a_migration_whose_backup_cant_be_written_says_so_and_changes_nothing(home, release):
+    (home / f"erstwhile.db.format-{schema.FORMAT}.backup").mkdir()
+    release()
+    with pytest.raises(StorageError, match=r"older format.*can't be written"):
+        Memory()
+    assert sql(home, "SELECT title FROM versions") == [("Walrus",)]
+
+
 def test_a_migration_that_fails_changes_nothing(home, release):
     release('op.execute("SELECT * FROM nowhere")')
     with pytest.raises(StorageError):

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -213,9 +213,18 @@ class SQLite(Dialect):
 
     def back_up(self, label: str) -> None:
         target = self.file.with_name(f"{self.file.name}.{label}.backup")
-        create_private(target)
-        with closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:
-            source.backup(copy)
+        try:
+            create_private(target)
+            with closing(self._connect()) as source, closing(sqlite3.connect(target)) as copy:
+                source.backup(copy)
+        except (OSError, sqlite3.Error) as error:
+            with suppress(OSError):
+                target.unlink()
+            raise StorageError(
+                f"{self.file} has an older format, and the backup that comes before its upgrade can't be "
+                f"written: {getattr(error, 'strerror', error)}. Nothing was changed. It needs a writable "
+                "folder with room for a copy."
+            ) from None
 
     def remove_backups(self) -> None:
         for backup in self.file.parent.iterdir():
