@@ -1,5 +1,6 @@
 """An erased word is left in no place that can hold words, and other words are left alone."""
 
+import io
 import json
 
 import pytest
@@ -8,6 +9,7 @@ from erstwhile import InvalidInputError, Memory, NotFoundError
 from erstwhile.store.tables import Row
 from erstwhile.upkeep.erasing.blanking import blanked
 from erstwhile.upkeep.erasing.person_names import PersonNames
+from tests.support.model import Reply
 from tests.support.processes import erstwhile, erstwhile_json
 from tests.support.stores import assistant, current_facts, files_holding, user
 
@@ -155,6 +157,36 @@ def test_an_action_closed_by_hand_goes_with_the_session_that_set_it(memory, tell
     memory.close_action("actions/matter")
     memory.erase(namespace=None, session_id="a")
     assert left("xylograph") == []
+
+
+def test_a_page_leaves_the_remainder_of_a_turn_with_outdated_words(memory, tell, left):
+    turn = user("We charge $40 a seat. My doctor is Vantongeren. Chase OPS-0042.")
+    tell(
+        "a",
+        [turn],
+        fact("We charge $40 a seat", topic="price"),
+        fact("My doctor is Vantongeren", topic="doctor"),
+    )
+    memory.retract("facts/price")
+    memory.erase(namespace=None, slug="facts/doctor")
+    assert left("vantongeren") == []
+    assert memory.search("OPS-0042")
+
+
+def test_a_page_leaves_the_metadata_of_imported_facts(memory, left):
+    metadata = {"prompt": "The hint is Xylophonia", "tag": "hint"}
+    dump = [{"memory": "The hint is Xylophonia"}, {"memory": "Lunch is at noon", "metadata": metadata}]
+    memory.import_(io.BytesIO(json.dumps(dump).encode()))
+    memory.erase(namespace=None, slug=memory.search("Xylophonia")[0].slug)
+    assert (left("xylophonia"), memory.list_pages()[0].metadata["tag"]) == ([], "hint")
+
+
+def test_a_name_leaves_the_providers_refusal_that_repeated_it(memory, model, left):
+    model.intercept = lambda request: Reply("Flagged: Ottoline", status=400)
+    memory.add_turn("a", "user", "Ottoline is here.", speaker="Ann")
+    memory.process()
+    memory.erase(namespace=None, person="Ottoline")
+    assert (left("ottoline"), len(memory.status().failures)) == ([], 1)
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
 """The only statements that remove or rewrite what users stored."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import sqlalchemy as sa
 
 from erstwhile.core.scope import Scope
+from erstwhile.core.text import ERASED
 from erstwhile.store import blocks
 from erstwhile.store.collections import COLLECTIONS
 from erstwhile.store.database import Tx, among, batches, own
@@ -148,6 +149,13 @@ def _delete_rejections(tx: Tx, which: sa.ColumnElement[bool]) -> None:
         sa.delete(REJECTIONS).where(own(REJECTIONS), which).returning(REJECTIONS.c.reason)
     ).scalars()
     tx.namespace.rejections = dict(Counter(tx.namespace.rejections) - Counter(reasons))
+
+
+def forget_errors(tx: Tx, leaks: Callable[[str], bool]) -> None:
+    """A provider's refusal may name a word of the turn that it refused."""
+    errors = tx.run(sa.select(JOBS.c.error).where(own(JOBS), JOBS.c.error.is_not(None)).distinct()).scalars()
+    for error in list(filter(leaks, errors)):
+        tx.run(sa.update(JOBS).where(own(JOBS), JOBS.c.error == error).values(error=ERASED))
 
 
 def delete_entities(tx: Tx, ids: Collection[int]) -> None:

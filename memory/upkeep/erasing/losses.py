@@ -27,6 +27,7 @@ def session_loss(tx: Tx, session_id: str) -> Loss:
     for turn in turns.with_metadata(tx) if loss.versions else ():
         if turn.id not in loss.turns:
             redaction.of_metadata(turn)
+    redaction.of_facts_metadata()
     return loss
 
 
@@ -43,6 +44,7 @@ def page_loss(tx: Tx, slug: str) -> Loss:
     redaction = Redaction(tx, loss, loss.versions.values(), whole_sessions=True)
     for turn in turns.all_turns(tx) if redaction.has_secrets else ():
         redaction.of_turn(turn)
+    redaction.of_facts_metadata()
     return loss
 
 

@@ -54,6 +54,7 @@ def person_loss(tx: Tx, name: str) -> Loss:
     is_renamed = False
     for session, names_in in remaining:
         is_renamed |= _forget_in_session(tx, loss, session, redaction, names_in)
+    redaction.of_facts_metadata()
     _forget_in_versions(tx, loss, person)
     if (instructions := tx.namespace.instructions) and (spans := person.names.spans(instructions)):
         tx.namespace.instructions, is_renamed = blanked(instructions, spans), True

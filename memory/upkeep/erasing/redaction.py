@@ -86,7 +86,15 @@ class Redaction:
             turns.update_turn(self._tx, turn.id, extra=extra)
             self._loss.redacted[turn.id] = turn
 
-    def _given_away(self, text: str, turn: StoredTurn, named: Sequence[range]) -> Iterator[range]:
+    def of_facts_metadata(self) -> None:
+        """An imported fact has metadata of its own."""
+        for fact in pages.all_versions(self._tx) if self.has_secrets else ():
+            if (held := fact.details.get("metadata")) and fact.id not in self._loss.versions:
+                left = blanked_throughout(held, lambda text: self._given_away(text, None, ()))
+                if left != held:
+                    erasure.rewrite_version(self._tx, fact.id, details=fact.details | {"metadata": left})
+
+    def _given_away(self, text: str, turn: StoredTurn | None, named: Sequence[range]) -> Iterator[range]:
         for span in sentences(text):
             sentence = text[span.start : span.stop]
             said, is_named = set(terms(sentence)), any(overlap(span, name) for name in named)
@@ -95,7 +103,9 @@ class Redaction:
                 hidden |= secret.given_away_by(sentence, said, self._nearness(secret, turn, is_named))
             yield from words_with(text, span, hidden)
 
-    def _nearness(self, secret: Secret, turn: StoredTurn, is_named: bool) -> Nearness:
+    def _nearness(self, secret: Secret, turn: StoredTurn | None, is_named: bool) -> Nearness:
+        if not turn:
+            return Nearness.ELSEWHERE
         distances = [turn.position - at for at in self._sources.get((secret, turn.session_id), ())]
         if any(0 <= distance <= ECHO_DISTANCE for distance in distances):
             return Nearness.ECHO

@@ -60,6 +60,7 @@ class Survivors:
                 or self.leaks(f"{each.text}\n{each.quote}\n{each.detail or ''}")
             ],
         )
+        erasure.forget_errors(self._tx, self.leaks)
         return changed - self._loss.versions.keys()
 
     def _given_by_hand(self) -> set[str]:
