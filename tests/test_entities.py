@@ -125,6 +125,13 @@ def test_each_filter_narrows_facts_and_turns_alike(guided, told, wanted):
     assert [page.metadata for page in guided.list_pages(**wanted)] == [{"channel": "sms"}]
 
 
+def test_a_figure_is_credited_to_whoever_gave_it(guided, told):
+    told.finds("raised it to 70", "The upload limit is 70", also=["any news on the upload limit"])
+    guided.add_turn("call", "user", "any news on the upload limit", speaker="Ana")
+    say(guided, "raised it to 70", session="call", speaker="Ben")
+    assert [page.speaker for page in guided.list_pages()] == ["Ben"]
+
+
 def test_an_answer_is_credited_to_whoever_gave_it_and_not_to_whoever_asked(guided, told):
     told.finds("Oh, in June", "The dashcam quote comes in June", also=["When does the dashcam quote come?"])
     guided.add_turn("call", "user", "When does the dashcam quote come?", speaker="Ana")

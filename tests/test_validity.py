@@ -221,3 +221,21 @@ def test_a_decision_can_be_reversed_even_if_it_was_given_a_date(guided, told):
     told.judges("We chose Vantorre", "supersedes", "Northgate")
     say(guided, told.finds("We chose Vantorre", kind="decision", topic="carrier"))
     assert current_facts(guided) == ["We chose Vantorre"]
+
+
+@pytest.mark.parametrize(
+    ("said", "rewritten", "stored"),
+    [
+        ("A seat is back at what it cost before Tuesday", "A seat costs $40", "A seat costs $40"),
+        ("A seat is down from $55 to its old price", "A seat costs $40", "A seat costs $40"),
+        ("A seat costs $60 from Tuesday", "A seat costs $60", "A seat costs $60 from Tuesday"),
+        ("A seat is back at its old price", "A seat costs $35", "A seat is back at its old price"),
+    ],
+)
+def test_a_return_to_an_old_value_is_spelt_out_from_the_history(guided, told, said, rewritten, stored):
+    say(guided, told.finds("A seat costs $40", topic="price"), day(-90))
+    told.judges("A seat costs $55", "supersedes", "$40")
+    say(guided, told.finds("A seat costs $55", topic="price"), day(-60))
+    told.judges(said, "supersedes", "$55", text=rewritten)
+    say(guided, told.finds(said, topic="price"), day(-30))
+    assert facts(guided) == [stored]

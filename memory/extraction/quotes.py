@@ -41,6 +41,14 @@ class Quote:
         turn = self.turn
         return Quoted(turn.content, self.start, self.stop, turn.role, turn.speaker, turn.local_day)
 
+    def as_voice_of(self, fact: str) -> trust.Voice:
+        return trust.Voice(
+            self.turn,
+            share=support(fact, self.text),
+            asks=bool(_ASKS.search(self.in_its_turn().sentence)),
+            gives_its_number=bool(stated_numbers(fact) & stated_numbers(self.text)),
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Grounded:
@@ -108,13 +116,7 @@ class QuoteCheck:
         quotes = [quote for _, quote in sorted({(q.number, q.start, q.stop): q for q in found}.items())]
         if doubt := self._doubt(fact, text, quotes):
             return self._rejection(fact, text, quotes, doubt)
-        basis, asserting = trust.credit(
-            fact,
-            [
-                trust.Voice(q.turn, support(text, q.text), bool(_ASKS.search(q.in_its_turn().sentence)))
-                for q in quotes
-            ],
-        )
+        basis, asserting = trust.credit(fact, [quote.as_voice_of(text) for quote in quotes])
         said = " ".join(quote.turn.content for quote in quotes)
         checked = replace(
             fact,

@@ -94,15 +94,26 @@ def is_same(claim: Version, held: Version) -> bool:
 
 def is_fair_rewording(rewritten: str, original: str, chain: Sequence[str]) -> bool:
     """It may borrow from its target, but may neither invent nor lose a value, nor merely repeat the target."""
-    numbers = stated_numbers(rewritten)
-    keeps_numbers = stated_numbers(original) <= numbers <= stated_numbers(" ".join([original, *chain]))
+    numbers, words = stated_numbers(rewritten), _words(rewritten)
     is_copy = fact_digest(rewritten) == fact_digest(chain[-1])
-    keeps_names = _names(original) <= _words(rewritten) and _names(rewritten) <= _words(original, *chain)
+    keeps_numbers = numbers <= stated_numbers(" ".join([original, *chain]))
+    keeps_names = _names(rewritten) <= _words(original, *chain)
+    if not _spells_out_a_return(rewritten, original, chain):
+        keeps_numbers &= stated_numbers(original) <= numbers
+        keeps_names &= _names(original) <= words
     keeps_negation = bool(_NOT.search(rewritten)) >= bool(_NOT.search(original)) and (
         not _NOT.search(rewritten) or any(map(_NOT.search, (original, *chain)))
     )
     is_alike = support(rewritten, original, *chain) >= _RESEMBLANCE
     return keeps_numbers and keeps_names and keeps_negation and is_alike and not is_copy
+
+
+def _spells_out_a_return(rewritten: str, original: str, chain: Sequence[str]) -> bool:
+    """As "on 8.11" does for "back to what we had before Tuesday", whose own dates and values only point to it."""
+    brought_back = _words(rewritten) - _words(original, chain[-1])
+    return any(
+        brought_back & _words(earlier) and support(earlier, rewritten) >= _CONTAINED for earlier in chain[:-1]
+    )
 
 
 def is_fair_remainder(rest: str, target: Version, claim: Version) -> bool:

@@ -26,6 +26,7 @@ class Voice(NamedTuple):
     turn: StoredTurn
     share: float
     asks: bool
+    gives_its_number: bool
 
 
 def credit(fact: ProposedFact, quoted: Sequence[Voice]) -> tuple[Basis, StoredTurn]:
@@ -40,8 +41,9 @@ def credit(fact: ProposedFact, quoted: Sequence[Voice]) -> tuple[Basis, StoredTu
     is_settling = fact.kind in ("decision", "action_item")
     if follows_a_proposal and (fact.basis == "accepted" or (fullest.role != "user" and is_settling)):
         return "accepted", last
+    tellers = [voice for voice in people if voice.turn.session_id == last.session_id]
     return "stated", max(
-        people, key=lambda voice: (voice.turn.session_id == last.session_id, not voice.asks, voice.share)
+        tellers, key=lambda voice: (not voice.asks, voice.gives_its_number, voice.share)
     ).turn
 
 

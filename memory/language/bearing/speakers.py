@@ -146,6 +146,8 @@ def _was_said_of_another(subject: str, own: Sequence[Quoted], claim: Claim) -> b
         return True
     if _relatives(claim.text) or subject.endswith(("'s", "’s")):
         return False
+    if re.match(r" (?:has|owns) ", predicate) and re.search(r"\b(?:my|our) \w+ (?:\w+ )?is an? ", said, re.I):
+        return False  # "My dog is a terrier", so the speaker has one.
     relative = rf"he|she|(?:my|our) (?:{'|'.join(_RELATIVES)})(?!['’]s)(?-i: [A-Z]\w+)?"
     return _lead(predicate) in _leads_after(relative, said) or any(
         _VERB.match(said, name.words[-1].stop)
