@@ -32,6 +32,7 @@ from erstwhile.llm.meter import Meter
 from erstwhile.prompts import load_prompt
 
 _DATE = re.compile(r"(week of )?(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?!\d)")
+_AS_PRECISE = {"day": "%Y-%m-%d", "week": "week of %Y-%m-%d", "month": "%Y-%m", "year": "%Y"}
 
 
 class LLMExtractor:
@@ -125,12 +126,13 @@ def _day(written: str | None, *, is_last: bool = False) -> tuple[date | None, Pr
 
 
 def _statement(fact: Statement) -> dict[str, Any]:
-    dates = {"from": fact.valid_from, "until": fact.valid_until, "on": fact.occurred_at, "due": fact.due}
+    dates = {"from": fact.valid_from, "until": fact.valid_until, "due": fact.due}
     extras = {
         # The topic tells apart facts whose words are too few to.
         "topic": fact.topic if len(fact.text) < 40 and fact.topic != fact.text else None,
         "speaker": fact.speaker if fact.speaker and fact.speaker.split()[0] not in fact.text else None,
         **{name: day and day.isoformat() for name, day in dates.items()},
+        "on": fact.occurred_at and fact.occurred_at.strftime(_AS_PRECISE[fact.precision]),
         "task": fact.state,
         "previous": [shorten(text, 300) for text in fact.previous],
     }

@@ -85,6 +85,7 @@ class Statement:
     due: date | None = None
     state: ActionState | None = None
     place: int = 0  # Orders statements, also where a wrong clock put `said_at` out of order.
+    precision: Precision = "day"  # Of `occurred_at`.
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ class Settings(BaseSettings):
     max_output_tokens: int | None = Field(None, ge=16)
     reasoning_effort: ReasoningEffort | None = None
     concurrency: int = Field(4, ge=1, le=64)
-    window_tokens: int = Field(6000, ge=100, le=100_000)
+    window_tokens: int = Field(7000, ge=100, le=100_000)
     debounce_seconds: float = Field(30, ge=0, le=86_400)
     max_wait_seconds: float = Field(300, ge=0, le=86_400)
     mask_credentials: bool = True

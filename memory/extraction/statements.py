@@ -57,6 +57,7 @@ def _statement(number: int, version: Version, turn: StoredTurn) -> Statement:
         valid_from=day_of(version.valid_from) if has_own_start else None,
         valid_until=day_of(version.expires_at if version.valid_to is None else version.valid_to),
         occurred_at=day_of(version.occurred_at),
+        precision=version.occurred_precision or "day",
         due=day_of(version.due),
         state=version.state,
         place=version.placed_at,

@@ -13,7 +13,7 @@ from erstwhile.llm.meter import Meter
 from erstwhile.store.turns import StoredTurn
 
 LOOK_BACK = 4
-MOST_TURNS = 160
+MOST_TURNS = 200
 TURN_OVERHEAD_TOKENS = 15
 _LOOK_BACK_CHARS = 1500
 _SMALLEST_SPLIT_CHARS = 400
