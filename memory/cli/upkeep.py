@@ -13,6 +13,7 @@ from erstwhile.cli.options import AnyNamespace, EmbeddingModel, Home, Json, Mode
 from erstwhile.cli.output import count, say
 from erstwhile.cli.rendering import show_status
 from erstwhile.core.scope import GLOBAL
+from erstwhile.core.text import shorten
 
 if TYPE_CHECKING:
     from erstwhile.core.models.upkeep import EraseReport, Problem, TransferReport
@@ -114,10 +115,13 @@ def erase(
 
     def describe(report: "EraseReport") -> str:
         counts = _counts(report, "session", "turn", "page", "version")
+        subjects = f", {count(report.entities, 'named subject')}" if report.entities else ""
         redacted = f", and words in {count(report.redacted_turns, 'turn')}" if report.redacted_turns else ""
-        return f"{counts}{redacted} from {namespace or GLOBAL}"
+        return f"{counts}{subjects}{redacted} from {namespace or GLOBAL}"
 
     def warn(report: "EraseReport") -> None:
+        if report.dry_run and report.slugs:
+            output.note(f"These pages would lose versions: {shorten(', '.join(report.slugs), 2_000)}")
         for warning in report.warnings:
             output.note(warning)
 

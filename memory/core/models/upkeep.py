@@ -24,6 +24,7 @@ class EraseReport(Result):
     pages: int = 0
     versions: int = 0
     entities: int = 0
+    slugs: list[str] = Field(default=[], description="The pages that lose versions, unless all of them do.")
     warnings: list[str] = Field(default=[], description="Where anything of it still remains.")
 
 

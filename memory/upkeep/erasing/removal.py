@@ -22,6 +22,7 @@ def remove(tx: Tx, loss: Loss) -> EraseReport:
         turns=len(loss.turns),
         redacted_turns=len(loss.redacted),
         versions=len(loss.versions),
+        slugs=sorted({version.slug for version in loss.versions.values()}),
         warnings=loss.warnings,
     )
     bereft = [version for version in pages.predecessors(tx, loss.versions) if version.id not in loss.versions]
