@@ -113,5 +113,7 @@ def test_overviews_come_whole_in_pages(local, call):
     assert sorted(each["after"]["slug"] for each in every(call, "changes", "items")) == slugs
     assert sorted(each["slug"] for each in every(call, "brief", "results", token_budget=10**6)) == slugs
     assert len(every(call, "recap", "results", session_id="call")) == len(local.recap("call"))
+    whole = local.recap("call", token_budget=None)
+    assert len(every(call, "recap", "results", session_id="call", token_budget=10**6)) == len(whole) >= 80
     assert len(every(call, "entities", "items")) == 80
     assert call("brief")["next_offset"] is None

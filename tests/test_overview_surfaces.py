@@ -1,6 +1,7 @@
 """Entities, actions, changes, briefs and settings, through the command line, REST and MCP."""
 
 import asyncio
+import inspect
 import json
 
 import pytest
@@ -8,7 +9,7 @@ from fastapi.testclient import TestClient
 from mcp.server.mcpserver.exceptions import ToolError
 from typer.testing import CliRunner
 
-from erstwhile import ChangedError
+from erstwhile import AsyncMemory, ChangedError, Memory
 from erstwhile.cli.app import app
 from erstwhile.server.app import ServerOptions, build_app
 from erstwhile.server.mcp_server import build_mcp
@@ -51,6 +52,8 @@ def test_the_command_line_shows_people_dates_and_what_is_open(local):
             ["done  actions/proposal", "new  facts/job"],
         ),
         (("recap", "kickoff"), ["Decisions\n  We decided to launch in May."]),
+        (("remember", "Launch is in May.", "--quote", "in May", "--session", "kickoff"), ["session kickoff"]),
+        (("erase", "--person", "Dee", "--dry-run"), ["Would erase 2 pages", "1 named subject"]),
         (("correct", "facts/job", "Dana is Acme's CEO.", "--version", 1), ["CEO"]),
         (("configure", "--instructions", "No health.", "--daily-tokens", 5000), ["No health.", "5,000"]),
         (("configure", "--no-daily-tokens"), ["No health.", "no cap"]),
@@ -75,6 +78,18 @@ def test_spending_is_shown_in_money_and_rejections_with_their_reasons(model, mon
     assert float(spent.removeprefix("$")) > 0
     assert command("status").count(spent) == 2
     assert "We charge $90" in command("rejected")
+
+
+def test_tokens_with_no_price_are_not_shown_as_free(model):
+    with Memory(**model.settings) as memory:
+        assert "no known price" not in command("status")
+        say(memory, "We charge $40.")
+    assert "100 tokens, $0.00 (no known price)" in command("status")
+
+
+def test_every_method_has_its_like_on_async_memory():
+    methods = {name for name, _ in inspect.getmembers(Memory, callable) if not name.startswith("_")}
+    assert methods <= set(dir(AsyncMemory))
 
 
 def test_rest_serves_overviews_and_refuses_a_stale_edit(local):

@@ -44,6 +44,10 @@ def remember(
     supersedes: Annotated[str | None, Option(help="The slug of the fact that it replaces.")] = None,
     timestamp: Annotated[str | None, Option(help="When it was said, as an ISO date or time.")] = None,
     source: Annotated[str | None, Option(help="Where it came from, in words.")] = None,
+    quote: Annotated[str | None, Option(help="The exact words that it rests on.")] = None,
+    session_id: Annotated[
+        str | None, Option("--session-id", "--session", help="The session that holds the quote.")
+    ] = None,
     about: Annotated[
         list[str] | None, Option(help="A subject; repeat it for more. people/NAME makes a new one.")
     ] = None,
@@ -68,6 +72,8 @@ def remember(
             supersedes=supersedes,
             timestamp=timestamp,
             source=source,
+            quote=quote,
+            session_id=session_id,
             about=about,
             valid_from=valid_from,
             valid_to=valid_to,

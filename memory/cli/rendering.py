@@ -173,6 +173,10 @@ def show_synced(report: "SyncReport") -> None:
     say(f"Notes: {changes}. {count(report.embedded, 'passage')} embedded.")
 
 
+def _spending(tokens: int, cost: float) -> str:
+    return f"{count(tokens, 'token')}, {money(cost)}" + " (no known price)" * bool(tokens and not cost)
+
+
 def show_status(status: "Status") -> None:
     reasons = "".join(f"; {reason}: {number:,}" for reason, number in status.rejected_by_reason.items())
     held = (
@@ -191,11 +195,8 @@ def show_status(status: "Status") -> None:
             f"{count(status.pending, 'turn')} to extract, {count(status.unembedded, 'passage')} to embed",
         ),
         ("Rejected", count(status.rejected, "fact") + reasons),
-        (
-            "Model use",
-            f"{count(status.calls, 'call')}, {count(status.tokens, 'token')}, {money(status.cost)}",
-        ),
-        ("Today (UTC)", f"{count(status.tokens_today, 'token')}, {money(status.cost_today)}"),
+        ("Model use", f"{count(status.calls, 'call')}, {_spending(status.tokens, status.cost)}"),
+        ("Today (UTC)", _spending(status.tokens_today, status.cost_today)),
         ("Failed", count(status.failed, "window")),
     ]
     table(("", ""), rows, "")

@@ -6,7 +6,7 @@ from mcp.server.mcpserver import Context
 from pydantic import Field
 
 from erstwhile.core.models.pages import Change, Entity, Page
-from erstwhile.retrieval.arguments import BRIEF_TOKEN_BUDGET
+from erstwhile.retrieval.arguments import BRIEF_TOKEN_BUDGET, DEFAULT_TOKEN_BUDGET
 from erstwhile.server import mcp_replies as replies
 from erstwhile.server.mcp_replies import Items, Overview
 from erstwhile.server.mcp_tools import About, AsOf, Limit, Namespace, Offset, Time, Tools
@@ -32,10 +32,16 @@ class OverviewTools(Tools):
         return replies.overview_page(results, offset, with_quotes=False)
 
     def memory_recap(
-        self, context: Context, session_id: str, namespace: Namespace = None, offset: Offset = 0
+        self,
+        context: Context,
+        session_id: str,
+        token_budget: Annotated[int, Field(ge=1)] = DEFAULT_TOKEN_BUDGET,
+        namespace: Namespace = None,
+        offset: Offset = 0,
     ) -> Overview:
         """One conversation's goal, decisions, findings, work done and what it left open. Use it to resume work."""
-        results = self._memory.recap(session_id, namespace=self._access(context).reading(namespace))
+        namespace = self._access(context).reading(namespace)
+        results = self._memory.recap(session_id, namespace=namespace, token_budget=token_budget)
         return replies.overview_page(results, offset, with_quotes=True)
 
     def memory_actions(
