@@ -206,6 +206,29 @@ def test_a_form_sent_twice_acts_once(page, site):
     assert current_facts(site.memory, site.namespace) == ["The launch is in June"]
 
 
+def test_a_double_click_settles_a_conflict_with_no_error(page, site):
+    in_conflict(site)
+    page.goto(site.at("/conflicts"))
+    page.get_by_role("button", name="Both are true").dblclick(delay=30)
+    says(page, "No conflicts.")
+    expect(page.get_by_role("status")).to_have_text("Settled. Both stay current.")
+
+
+def test_the_keyboard_skips_the_menu_and_dark_mode_is_followed(page, site):
+    two_prices(site)
+    page.goto(site.at("/"))
+    for key in ("Tab", "Enter", "Tab", "Tab"):  # The skip link, the last conversation, the topic.
+        page.keyboard.press(key)
+    page.keyboard.type("seat\n")
+    expect(page.locator("section", has_text="On this topic")).to_contain_text("$55")
+    for scheme, is_ink_darker in (("light", True), ("dark", False)):
+        page.emulate_media(color_scheme=scheme)
+        ink, paper = page.locator(".panel").first.evaluate(
+            "e => ['color', 'backgroundColor'].map(name => parseInt(getComputedStyle(e)[name].slice(4)))"
+        )
+        assert (ink < paper, abs(ink - paper) > 150) == (is_ink_darker, True)
+
+
 def test_long_lists_and_conversations_are_counted_and_paged(page, site):
     log = [
         {"role": "user", "content": f"Crane {n}.", "timestamp": f"2026-03-0{1 + n // 150}"}
@@ -289,10 +312,11 @@ def test_a_transcript_is_previewed_stored_and_processed_in_view(page, site):
 
 def test_erasing_needs_a_preview_and_a_confirmation(page, site):
     two_prices(site)
-    site.hears("I am the CFO.", "2026-03-10", speaker="Dana Whitfield", about="people/Dana Whitfield")
+    role = site.hears("I am the CFO.", "2026-03-10", speaker="Dana Whitfield", about="people/Dana Whitfield")
     page.goto(site.at("/entity", slug=DANA))
     follow(page, "Forget this person")
     expect(page.get_by_role("listitem")).to_contain_text(["1 turn", "1 page"])
+    expect(page.locator("main .meta a")).to_have_text([role.slug])
     assert len(site.list_pages()) == 2
     page.get_by_role("checkbox").check()
     press(page, "Erase for good")
@@ -300,6 +324,12 @@ def test_erasing_needs_a_preview_and_a_confirmation(page, site):
     assert summaries(site.list_pages()) == ["We charge $55 a seat."]
     for fields in ({"confirm": "yes"}, {"slug": PRICE["slug"]}, {"everything": "true", "confirm": "yes"}):
         assert page.request.post(site.at("/erase"), form=fields).status == 400
+    page.goto(site.at("/session", session_id="review"))
+    follow(page, "Erase…")
+    page.get_by_role("checkbox").check()
+    press(page, "Erase for good")
+    says(page, "Erased 1 conversation")
+    says(page, "We charge $40 a seat.")
     follow(page, "Erase")
     follow(page, "Everything in")
     page.get_by_label("to confirm").fill(site.namespace)
@@ -338,6 +368,9 @@ def test_every_screen_keeps_markup_as_text_fetches_nothing_and_fits_a_phone(page
         assert (page.locator("script, img").count(), page.title() == "hit") == (0, False)
         assert page.evaluate("document.documentElement.scrollWidth") == 320, address
     assert page.locator("figure .turn p").bounding_box()["width"] > 220
+    for path in ("/ask", "/conflicts", "/rejected", "/backlog", "/spending", "/upload", "/erase", "/login"):
+        assert page.goto(site.at(path)).ok
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, path
     assert [url for url in requested if not url.startswith(site.url) or url.endswith("/x")] == []
 
 

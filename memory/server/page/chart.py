@@ -19,7 +19,7 @@ _LEAST_WIDTH = 1.0
 class Row:
     page: Page
     left: float
-    width: float  # None at all for something that happened at one time.
+    width: float  # 0 for something that happened at one time.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Chart:
 
 
 def chart_of(versions: Sequence[Page], now: datetime) -> Chart | None:
-    """A mistake never held, so it isn't drawn. Where there are too many, what never changed goes first."""
+    """A mistake never held, so it isn't drawn. What never changed is drawn last, if there is room."""
     held = [page for page in versions if page.status != "retracted"]
     if not held:
         return None
@@ -51,7 +51,7 @@ def chart_of(versions: Sequence[Page], now: datetime) -> Chart | None:
 
     shown.sort(key=lambda page: (page.slug, page.valid_from))
     groups = [[row(page) for page in pages] for _, pages in groupby(shown, lambda page: page.slug)]
-    groups.sort(key=lambda rows: rows[0].left)
+    groups.sort(key=lambda rows: (rows[0].page.slug not in changing, rows[0].left))
     ticks = [(place(moment), label) for moment, label in _ticks(first, last)]
     return Chart(groups, [tick for tick in ticks if 4 < tick[0] < 96], place(now), len(held) - len(shown))
 
