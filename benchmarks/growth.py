@@ -46,6 +46,12 @@ def operations(memory: Memory, turns: Iterator[dict[str, Any]], questions: list[
     slugs = [page.slug for page in memory.list_pages(limit=500)]
     browser = TestClient(build_app(memory, ServerOptions(worker=False)), "http://localhost")
 
+    def person(number: int) -> str:
+        return f"people/{name_of(1 + number % 20).lower().replace(' ', '-')}"
+
+    def view(path: str, **query: str) -> None:
+        browser.get(path, params={"namespace": "@global", **query}).raise_for_status()
+
     def after_a_write(number: int) -> None:
         memory.add_turn("live", "assistant", next(turns)["content"])
         memory.query(questions[-number])
@@ -54,14 +60,12 @@ def operations(memory: Memory, turns: Iterator[dict[str, Any]], questions: list[
         "query": lambda number: memory.query(questions[number]),
         "brief": lambda number: memory.brief(),
         "get, a fact": lambda number: memory.get(slugs[number]),
-        "get, a person": lambda number: memory.get(
-            f"people/{name_of(1 + number % 20).lower().replace(' ', '-')}"
-        ),
+        "get, a person": lambda number: memory.get(person(number)),
         "status": lambda number: memory.status(),
-        "the page's list": lambda number: browser.get("/?namespace=@global").raise_for_status(),
-        "the page of a fact": lambda number: browser.get(
-            "/page", params={"slug": slugs[number]}
-        ).raise_for_status(),
+        "the page: brief": lambda number: view("/"),
+        "the page: list": lambda number: view("/search"),
+        "the page: a fact": lambda number: view("/page", slug=slugs[number]),
+        "the page: a person": lambda number: view("/entity", slug=person(number)),
         "a turn, then a query": after_a_write,
     }
 

@@ -2,8 +2,9 @@
 
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.pages import Entity
-from erstwhile.entities import compiling, merging, names
+from erstwhile.entities import compiling, merging, names, resolving
 from erstwhile.facade.base import Base
+from erstwhile.store import entities
 
 
 class Entities(Base):
@@ -13,6 +14,16 @@ class Entities(Base):
             raise InvalidInputError(f"The wing must be one of {', '.join(names.WINGS)}, not {wing!r}.")
         with self._reading(namespace) as tx:
             return compiling.listed(tx, wing)
+
+    def entity(self, name: str, *, namespace: str | None = None) -> Entity:
+        """One of `entities`, by its slug, name or alias."""
+        with self._reading(namespace) as tx:
+            return compiling.described(tx, [resolving.existing(tx, name)])[0]
+
+    def entity_names(self, *, namespace: str | None = None) -> dict[str, str]:
+        """Each entity's name by its slug. Unlike `entities`, it reads no facts."""
+        with self._reading(namespace) as tx:
+            return entities.names_by_slug(tx)
 
     def alias(self, slug: str, name: str, *, namespace: str | None = None) -> Entity:
         """Gives an entity another name."""

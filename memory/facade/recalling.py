@@ -1,7 +1,8 @@
 """Finding and reading what memory holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, Literal, Unpack
 
 from erstwhile.core import priority
@@ -14,7 +15,8 @@ from erstwhile.core.times import When, micros_of
 from erstwhile.facade.base import Base, check_paging
 from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments, SearchOptions, query_text
 from erstwhile.store import days, turns, views
-from erstwhile.store.listing import IS_LISTED, Listing, count_versions, in_period, list_versions
+from erstwhile.store.database import Tx
+from erstwhile.store.listing import IS_LISTED, Listing, count_listed, in_period, list_versions
 
 
 class Recalling(Base):
@@ -127,10 +129,10 @@ class Recalling(Base):
         listing = Listing(viewpoint(options), "newest" if newest_first else "slug", limit, offset)
         with self._reading(namespace) as tx:
             wanted = replace(page_filter(tx, options), type=type)
-            also = (IS_LISTED, in_period(options.since, options.until))
-            found = list_versions(tx, wanted, listing, *also)
+            period = in_period(options.since, options.until)
+            found = list_versions(tx, wanted, listing, IS_LISTED, period)
             is_whole = not offset and len(found) != limit
-            total = len(found) if is_whole else count_versions(tx, wanted, listing.viewpoint, *also)
+            total = len(found) if is_whole else count_listed(tx, wanted, listing.viewpoint, period)
             return Listed(views.to_pages(tx, found), total)
 
     def conflicts(self, *, namespace: str | None = None) -> list[Conflict]:
@@ -145,10 +147,22 @@ class Recalling(Base):
         with self._reading(namespace) as tx:
             return turns.list_sessions(tx, limit, offset)
 
+    def last_session(self, *, namespace: str | None = None) -> Session | None:
+        """The one with the turn that was said last."""
+        with self._reading(namespace) as tx:
+            return turns.last_session(tx)
+
     def local_days(self, *, namespace: str | None = None) -> LocalDays:
         """Turns UTC times into the speakers' own dates and back. A bare date elsewhere is a day in UTC."""
-        with self._reading(namespace) as tx:
-            return days.local_days(tx)
+
+        def when_asked(read: Callable[[Tx, Any], Any]) -> Callable[[Any], Any]:
+            def answer(key: Any) -> Any:
+                with self._reading(namespace) as tx:
+                    return read(tx, key)
+
+            return cache(answer)
+
+        return LocalDays(when_asked(days.offset_at), when_asked(days.span_of))
 
     def turns(
         self,

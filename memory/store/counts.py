@@ -1,69 +1,54 @@
 """How much each namespace holds."""
 
-from collections import Counter
-from functools import cache
-
 import sqlalchemy as sa
 
 from erstwhile.core.models.upkeep import Namespace
-from erstwhile.core.times import now
 from erstwhile.store.namespace_state import NamespaceState
-from erstwhile.store.pages import CONFLICTS, OPEN_CONFLICTS, VERSIONS, is_current
+from erstwhile.store.pages import CONFLICTS, IS_ENDING, IS_ENDLESS, OF_TYPE, OPEN_CONFLICTS, VERSIONS
 from erstwhile.store.tables import NamespaceRow
 from erstwhile.store.turns import SESSIONS
 
-_NAMESPACES = NamespaceRow.__table__
+_STATE = NamespaceRow.__table__.c
 
 
-def _within(table: sa.Table, is_one: bool) -> sa.ColumnElement[bool]:
-    """Callers ask about one namespace or all of them."""
-    return table.c.namespace_id == sa.bindparam("only") if is_one else sa.true()
+def _total(
+    table: sa.Table, total: sa.ColumnElement[int], *conditions: sa.ColumnElement[bool]
+) -> sa.ColumnElement[int]:
+    """For each row of the table of namespaces. It is several times faster than grouping."""
+    return sa.select(total).where(table.c.namespace_id == _STATE.id, *conditions).scalar_subquery()
+
+
+def _current(page_type: str) -> sa.ColumnElement[int]:
+    endless, ending = (
+        _total(VERSIONS, sa.func.count(), each, OF_TYPE[page_type]) for each in (IS_ENDLESS, IS_ENDING)
+    )
+    return endless + ending
+
+
+_IS_SHOWN = SESSIONS.c.id + 0 <= sa.func.coalesce(_STATE.last_session, 2**62)
+_HELD = sa.select(
+    _STATE.name,
+    _current("fact").label("facts"),
+    _current("note").label("notes"),
+    _total(SESSIONS, sa.func.count(), _IS_SHOWN).label("sessions"),
+    _total(SESSIONS, sa.func.coalesce(sa.func.sum(SESSIONS.c.turn_count), 0), _IS_SHOWN).label("turns"),
+)
+_HELD_BY_ONE = _HELD.where(_STATE.id == sa.bindparam("only"))
+_CONFLICTS = OPEN_CONFLICTS.with_only_columns(sa.func.count())
+_CONFLICTS_OF_ONE = _CONFLICTS.where(CONFLICTS.c.namespace_id == sa.bindparam("only"))
 
 
 def _only(states: list[NamespaceState]) -> dict[str, int]:
+    """Callers ask about one namespace or all of them."""
     return {} if len(states) > 1 else {"only": states[0].id if states else 0}
 
 
-@cache
-def _current(is_one: bool) -> sa.Executable:
-    """Each namespace's current versions, and how many are facts. Those with no end are counted in an index."""
-    c = VERSIONS.c
-    counted = sa.select(c.namespace_id, sa.func.count(), sa.func.count(c.kind)).group_by(c.namespace_id)
-    endless = sa.and_(c.valid_to.is_(None), c.status == "current")
-    ending = sa.and_(c.valid_to > sa.bindparam("now", callable_=now, type_=sa.BigInteger), is_current())
-    return sa.union_all(*(counted.where(_within(VERSIONS, is_one), each) for each in (endless, ending)))
-
-
-@cache
-def _captured(is_one: bool) -> sa.Executable:
-    is_shown = SESSIONS.c.id + 0 <= sa.func.coalesce(_NAMESPACES.c.last_session, 2**62)
-    return (
-        sa.select(SESSIONS.c.namespace_id, sa.func.count(), sa.func.sum(SESSIONS.c.turn_count))
-        .join(_NAMESPACES)
-        .where(_within(SESSIONS, is_one), is_shown)
-        .group_by(SESSIONS.c.namespace_id)
-    )
-
-
-@cache
-def _conflicts(is_one: bool) -> sa.Executable:
-    return sa.select(sa.func.count()).select_from(OPEN_CONFLICTS.where(_within(CONFLICTS, is_one)).subquery())
-
-
 def of_namespaces(connection: sa.Connection, states: list[NamespaceState]) -> list[Namespace]:
-    only, counts = _only(states), Counter[tuple[int, str]]()
-    for state, versions, facts in connection.execute(_current(bool(only)), only):
-        counts.update({(state, "fact"): facts, (state, "note"): versions - facts})
-    for state, sessions, turns in connection.execute(_captured(bool(only)), only):
-        counts[state, "session"], counts[state, "turn"] = sessions, turns
-    return [
-        Namespace(
-            name=state.name, **{f"{of}s": counts[state.id, of] for of in ("fact", "note", "session", "turn")}
-        )
-        for state in states
-    ]
+    only = _only(states)
+    held = {row.name: row._asdict() for row in connection.execute(_HELD_BY_ONE if only else _HELD, only)}
+    return [Namespace(**held[state.name]) for state in states]
 
 
 def of_conflicts(connection: sa.Connection, states: list[NamespaceState]) -> int:
     only = _only(states)
-    return int(connection.execute(_conflicts(bool(only)), only).scalar_one())
+    return int(connection.execute(_CONFLICTS_OF_ONE if only else _CONFLICTS, only).scalar_one())

@@ -51,6 +51,12 @@ def any_entity(tx: Tx) -> bool:
     return tx.run(_ENTITIES.limit(1)).first() is not None
 
 
+def names_by_slug(tx: Tx) -> dict[str, str]:
+    """Without those that were merged into others."""
+    named = sa.select(ENTITIES.c.slug, ENTITIES.c.name).where(own(ENTITIES), ENTITIES.c.merged_into.is_(None))
+    return dict(tx.run(named.order_by(ENTITIES.c.slug)).all())
+
+
 def by_slug(tx: Tx, slug: str) -> StoredEntity | None:
     row = tx.run(_BY_SLUG, slug=slug).first()
     return StoredEntity.of(row) if row else None

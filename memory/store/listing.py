@@ -12,6 +12,9 @@ from erstwhile.store.entities import ENTITIES, SUBJECTS
 from erstwhile.store.pages import (
     CITATIONS,
     EVERY_VERSION,
+    IS_ENDING,
+    IS_ENDLESS,
+    OF_TYPE,
     PAGES,
     SET_ASIDE,
     SOME_VERSIONS,
@@ -159,11 +162,18 @@ def list_versions(tx: Tx, wanted: PageFilter, listing: Listing, *also: Condition
     return tagged[listing.offset :][: listing.limit]
 
 
-def count_versions(tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, *also: Condition) -> int:
+def count_listed(tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, period: Condition) -> int:
     if wanted.tags:
-        return len(list_versions(tx, wanted, Listing(viewpoint), *also))
-    statement = wanted.versions().where(*viewpoint.conditions(), *also)
-    return tx.run(sa.select(sa.func.count()).select_from(statement.subquery())).scalar() or 0
+        return len(list_versions(tx, wanted, Listing(viewpoint), IS_LISTED, period))
+    if viewpoint == Viewpoint() and wanted == PageFilter(type=wanted.type, kind=wanted.kind):
+        of_type = sa.true() if wanted.type is None else OF_TYPE.get(wanted.type, sa.false())
+        of_kind = sa.true() if wanted.kind is None else VERSIONS.c.kind == wanted.kind
+        counted = sa.select(sa.func.count()).where(own(VERSIONS), of_type, of_kind, period)
+        return sum(
+            tx.run(sa.union_all(counted.where(IS_ENDLESS), counted.where(IS_ENDING, IS_LISTED))).scalars()
+        )
+    statement = wanted.versions().where(*viewpoint.conditions(), IS_LISTED, period)
+    return tx.run(statement.with_only_columns(sa.func.count())).scalar() or 0
 
 
 def in_period(since: int | None, until: int | None) -> Condition:

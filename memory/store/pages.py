@@ -72,6 +72,13 @@ def is_current(versions: sa.FromClause = VERSIONS) -> sa.ColumnElement[bool]:
     return sa.and_(sa.or_(c.status == "current", outlasts), sa.or_(c.valid_to.is_(None), c.valid_to > moment))
 
 
+# The two halves of `is_current`. An index finds each, and counts the first without reading a row.
+IS_ENDLESS = sa.and_(VERSIONS.c.valid_to.is_(None), VERSIONS.c.status == "current")
+IS_ENDING = sa.and_(
+    VERSIONS.c.valid_to > sa.bindparam("now", callable_=now, type_=sa.BigInteger), is_current()
+)
+OF_TYPE = {"fact": VERSIONS.c.kind > "", "note": VERSIONS.c.kind.is_(None)}  # Without reading its page.
+
 _COLUMNS = sa.select(*(VERSIONS.c[name] for name in VersionFields.model_fields), PAGES.c.slug, PAGES.c.type)
 EVERY_VERSION = _COLUMNS.join(PAGES).where(own(VERSIONS))
 SOME_VERSIONS = _COLUMNS.join(PAGES).where(own_narrowly(VERSIONS))
@@ -190,6 +197,7 @@ def main_cite(cites: Iterable[Cite]) -> Cite | None:
 _FIRST, _SECOND = VERSIONS.alias(), VERSIONS.alias()
 OPEN_CONFLICTS = (
     sa.select(*(CONFLICTS.c[name] for name in Dispute.model_fields))
+    .select_from(CONFLICTS)
     .join(_FIRST, _FIRST.c.id == CONFLICTS.c.first_id)
     .join(_SECOND, _SECOND.c.id == CONFLICTS.c.second_id)
     .where(is_current(_FIRST), is_current(_SECOND))

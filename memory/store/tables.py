@@ -70,6 +70,7 @@ class TurnRow(Row, table=True):
         sa.UniqueConstraint("session_id", "position"),
         sa.UniqueConstraint("session_id", "name"),
         sa.Index("ix_turns_speaker", "namespace_id", "speaker"),
+        sa.Index("ix_turns_said", "namespace_id", "said_at"),
     )
 
     id: int = key()

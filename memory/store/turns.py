@@ -90,6 +90,7 @@ _ADDED = (
     .where(TURNS.c.session_id == sa.bindparam("session"), TURNS.c.position >= sa.bindparam("start"))
     .order_by(TURNS.c.position)
 )
+_WAS_SAID = sa.or_(TURNS.c.role != "system", TURNS.c.content != ERASED)
 _TURNS_BY_ID = _SHOWN.where(own_narrowly(SESSIONS), among(TURNS.c.id))
 
 
@@ -196,12 +197,18 @@ def fingerprints(tx: Tx, session_id: int) -> dict[str, str]:
     return {row[0]: row[1] for row in tx.run(statement.order_by(TURNS.c.position))}
 
 
-def list_sessions(tx: Tx, limit: int | None, offset: int) -> list[Session]:
+def last_session(tx: Tx) -> Session | None:
+    last = sa.select(TURNS.c.session_id).where(own(TURNS), is_shown(TURNS), _WAS_SAID)
+    session_id = tx.run(last.order_by(TURNS.c.said_at.desc()).limit(1)).scalar()
+    return list_sessions(tx, 1, 0, SESSIONS.c.id == session_id)[0] if session_id else None
+
+
+def list_sessions(tx: Tx, limit: int | None, offset: int, *also: sa.ColumnElement[bool]) -> list[Session]:
     started = sa.func.min(TURNS.c.said_at)
     statement = (
         sa.select(SESSIONS.c.name, sa.func.count(), started, sa.func.max(TURNS.c.said_at))
         .join(TURNS)
-        .where(own(SESSIONS), is_shown(TURNS), sa.or_(TURNS.c.role != "system", TURNS.c.content != ERASED))
+        .where(own(SESSIONS), is_shown(TURNS), _WAS_SAID, *also)
         .group_by(SESSIONS.c.id)
         .order_by(started, SESSIONS.c.id)
     )

@@ -1,5 +1,6 @@
 """What a template needs to know beyond the entry that it shows, read only if it asks."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,11 +18,23 @@ class Lookups:
     namespace: str
 
     @cached_property
-    def entities(self) -> dict[str, Entity]:
-        return {entity.slug: entity for entity in self.memory.entities(namespace=self.namespace)}
+    def names(self) -> dict[str, str]:
+        return self.memory.entity_names(namespace=self.namespace)
 
     def name(self, slug: str) -> str:
-        return self.entities[slug].name if slug in self.entities else slug
+        return self.names.get(slug, slug)
+
+    def labels(self, wing: str, but: str | None = None) -> list[tuple[str, str]]:
+        """A wing's slugs in order of name, each with a label that tells namesakes apart."""
+        named = {
+            slug: name for slug, name in self.names.items() if slug.startswith(f"{wing}/") and slug != but
+        }
+        counts = Counter(named.values())
+        ordered = sorted(named.items(), key=lambda pair: pair[1].lower())
+        return [(slug, f"{name} ({slug})" if counts[name] > 1 else name) for slug, name in ordered]
+
+    def merged_into(self, slug: str) -> list[str]:
+        return self.memory.entity(slug, namespace=self.namespace).merged
 
     def gist(self, entity: Entity) -> str:
         return self.memory.get(entity.slug, namespace=self.namespace).summary

@@ -34,7 +34,7 @@ def show_brief(
     hits = memory.brief(
         topic or None, about or None, _BRIEF_TOKENS, screen.end_of(as_of), namespace=namespace
     )
-    latest = max(memory.sessions(namespace=namespace), key=lambda each: each.last_turn_at, default=None)
+    latest = memory.last_session(namespace=namespace)
     return screen.render("brief", hits=hits, latest=latest, about=about, topic=topic, as_of=as_of)
 
 

@@ -141,6 +141,7 @@ def _create_indexes() -> None:
         ("versions", "occurred", "namespace_id", "occurred_at"),
         ("jobs", "turn", "namespace_id", "said_at", "id"),
         ("turns", "speaker", "namespace_id", "speaker"),
+        ("turns", "said", "namespace_id", "said_at"),
         ("outdated_terms", "version_id", "version_id"),
         ("entities", "merged_into", "merged_into"),
         ("entity_names", "entity_id", "entity_id"),
