@@ -1,16 +1,16 @@
-"""How cost grows with facts, turns and namespaces, and what a command costs as a whole process."""
+"""How cost grows with facts, turns and namespaces. The stores are filled with made-up vectors."""
 
 import argparse
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 from typing import Any
 
 from starlette.testclient import TestClient
@@ -21,21 +21,8 @@ from benchmarks.synthetic import SESSION_TURNS, FactATurn, about_people, made_up
 from erstwhile import Memory
 from erstwhile.server.app import ServerOptions, build_app
 
-_ROUNDS = 9
-_PARTS = ("facts", "idle", "turns", "namespaces")
-
-
-def fill(memory: Memory, namespace: str, turns: Iterator[dict[str, Any]], size: int) -> None:
-    """Captures and indexes, without extracting."""
-    for done in range(0, size, 1000):
-        memory.ingest(islice(turns, min(1000, size - done)), namespace=namespace, process=False)
-    memory.reindex(namespace=namespace)
-
-
-def query_times(home: Path, namespace: str, questions: list[str]) -> list[float]:
-    """Each question is asked once, so no answer comes from a cache that an earlier round filled."""
-    with Memory(home) as memory:
-        return [timed(memory.query, question, namespace=namespace) for question in questions][20:]
+_ROUNDS, _PROCESSES, _IDLE_SECONDS = 60, 6, 5
+_PARTS = ("facts", "turns", "namespaces")
 
 
 Operations = dict[str, Callable[[int], object]]
@@ -43,6 +30,8 @@ Operations = dict[str, Callable[[int], object]]
 
 def operations(memory: Memory, turns: Iterator[dict[str, Any]], questions: list[str]) -> Operations:
     """Each takes the round's number."""
+    for question in questions[_ROUNDS : 3 * _ROUNDS]:  # Warms it up, on questions that aren't timed.
+        memory.query(question)
     slugs = [page.slug for page in memory.list_pages(limit=500)]
     browser = TestClient(build_app(memory, ServerOptions(worker=False)), "http://localhost")
 
@@ -82,94 +71,99 @@ def by_facts(folder: Path, messages: list[dict[str, Any]], questions: list[str],
             stores.append((memory, turns))
         print(f"With {' and '.join(f'{memory.status().facts:,}' for memory, _ in stores)} current facts:")
         each = [operations(memory, turns, questions) for memory, turns in stores]
-        for name in each[0]:
-            compare(name, [store[name] for store in each], 150)
+        times = {name: compare(name, [store[name] for store in each], _ROUNDS) for name in each[0]}
 
         def extract(memory: Memory, turns: Iterator[dict[str, Any]], number: int) -> None:
             memory.ingest(islice(turns, SESSION_TURNS))
 
-        compare("one window's extraction", [partial(extract, *store) for store in stores], 8)
+        compare("one window's extraction", [partial(extract, *store) for store in stores], 12)
+        small, large = (brief / query for brief, query in zip(times["brief"], times["query"], strict=True))
+        print(f"  a brief takes as long as {small:.1f} and {large:.1f} queries")
 
 
-def compare(name: str, actions: list[Callable[[int], object]], rounds: int) -> None:
+def compare(name: str, actions: Sequence[Callable[[int], object]], rounds: int) -> list[float]:
+    """Prints and returns each action's median, after a quarter of the rounds to warm up."""
     times = [[timed(action, number) for action in actions] for number in range(rounds)][rounds // 4 :]
     small, large = (1000 * median(column) for column in zip(*times, strict=True))
     print(f"  {name:<26}{small:7.1f} ms {large:7.1f} ms {large / small:6.2f}", flush=True)
+    return [small, large]
 
 
-def when_idle(folder: Path, sizes: tuple[int, int] = (50, 500)) -> None:
+def fill(memory: Memory, messages: list[dict[str, Any]], size: int) -> None:
+    """Captures and indexes, without extracting."""
+    if not memory.status(namespace="big").turns:
+        with made_up_vectors(messages):
+            memory.ingest(islice(spliced(messages), size), namespace="big", process=False)
+            memory.reindex(namespace="big")
+
+
+def compare_queries(memories: list[Memory], questions: list[str]) -> None:
+    """Each question is asked once, so that no answer comes from a cache that an earlier round filled."""
+
+    def query(memory: Memory, number: int) -> None:
+        memory.query(questions[number], namespace="big")
+
+    compare("query", [partial(query, memory) for memory in memories], min(200, len(questions)))
+
+
+def by_namespaces(
+    folder: Path, messages: list[dict[str, Any]], questions: list[str], sizes: list[int]
+) -> None:
     with ExitStack() as stack:
-        memories = [stack.enter_context(Memory(folder / f"idle-{size}")) for size in sizes]
+        memories = [stack.enter_context(Memory(folder / f"namespaces-{size}")) for size in sizes]
         for memory, size in zip(memories, sizes, strict=True):
+            fill(memory, messages, 400)
             for number in range(len(memory.namespaces()), size):
                 memory.add_turn("s", "user", "We deploy on Fridays.", namespace=f"client-{number}")
             memory.process()
         print(f"With {sizes[0]} and {sizes[1]} namespaces, and nothing to do:")
+        compare_queries(memories, questions)
         compare("process()", [partial(lambda memory, _: memory.process(), each) for each in memories], 40)
         shares = []
         for memory in memories:
-            threading.Timer(10, (stop := threading.Event()).set).start()
+            threading.Timer(_IDLE_SECONDS, (stop := threading.Event()).set).start()
             began = time.process_time()
             memory.work(stop)
-            shares.append((time.process_time() - began) / 10)
+            shares.append((time.process_time() - began) / _IDLE_SECONDS)
         print(f"  the worker uses {shares[0]:.2%} and {shares[1]:.2%} of a core")
 
 
 def by_turns(folder: Path, messages: list[dict[str, Any]], questions: list[str], sizes: list[int]) -> None:
-    figures = []
-    for size in sizes:
-        with Memory(folder / str(size)) as memory:
-            each = timed(fill, memory, "big", spliced(messages), size) / size
-        p95 = quantiles(query_times(folder / str(size), "big", questions), n=20)[-1]
-        figures.append((p95, each))
-        print(
-            f"{size:,} turns: query p95 {1000 * p95:.1f} ms, ingest {1000 * each:.2f} ms a turn", flush=True
-        )
-    print(
-        f"  ratios: query {figures[-1][0] / figures[0][0]:.2f}, ingest {figures[-1][1] / figures[0][1]:.2f}"
-    )
+    homes = [folder / f"turns-{size}" for size in sizes]
+    with ExitStack() as stack:
+        memories = [stack.enter_context(Memory(home)) for home in homes]
+        for memory, size in zip(memories, sizes, strict=True):
+            fill(memory, messages, size)
+        print(f"With {sizes[0]:,} and {sizes[1]:,} turns, and nothing extracted:")
+        compare_queries(memories, questions)
+        for memory in memories:
+            memory.put("notes/dog", "We adopted a dog.", namespace="big")
 
+    def search(home: Path, number: int) -> None:
+        with Memory(home) as memory:
+            memory.search(questions[number], namespace="big")
 
-def by_namespaces(folder: Path, messages: list[dict[str, Any]], questions: list[str], others: int) -> None:
-    for name, number in (("alone", 0), ("crowded", others)):
-        with Memory(folder / name) as memory:
-            turns = spliced(messages)
-            fill(memory, "small", turns, 400)
-            for other in range(number):
-                fill(memory, f"other-{other}", turns, 5)
-    alone, crowded = (median(query_times(folder / name, "small", questions)) for name in ("alone", "crowded"))
-    print(
-        f"A small namespace: {1000 * alone:.1f} ms alone, {crowded / alone:.2f} times that among {others:,}."
-    )
+    def python(*words: str | Path) -> None:
+        subprocess.run([sys.executable, *words], check=True, capture_output=True)
 
+    def command(words: list[str], home: Path, _: int) -> None:
+        python("-m", "erstwhile", *words, "--home", home, "--namespace", "big")
 
-def as_processes(home: Path) -> None:
-    with Memory(home) as memory:
-        slug = memory.remember("We adopted a dog.", namespace="big").slug
-    program, place = (
-        str(Path(sys.executable).with_name("erstwhile")),
-        ["--home", str(home), "--namespace", "big"],
-    )
-    commands = {
-        "import sqlmodel": [sys.executable, "-c", "import sqlmodel"],
-        "search": [program, "search", "adopted dog", *place],
-        "get": [program, "get", slug, *place],
-    }
-    rounds = [
-        [timed(subprocess.run, command, check=True, capture_output=True) for command in commands.values()]
-        for _ in range(_ROUNDS)
-    ]
-    medians = [median(times) for times in zip(*rounds, strict=True)]
-    for name, seconds in zip(commands, medians, strict=True):
-        print(f"{name}: {seconds:.2f} s as a process, {seconds / medians[0]:.2f} times the import")
+    compare("search, just opened", [partial(search, home) for home in homes], 20)
+    for words in (["search", "adopted dog"], ["get", "notes/dog"]):
+        compare(f"`{words[0]}` as a process", [partial(command, words, home) for home in homes], _PROCESSES)
+    baseline = median(timed(python, "-c", "import sqlmodel") for _ in range(_PROCESSES))
+    print(f"  importing sqlmodel alone takes {1000 * baseline:.0f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="locomo10.json, or a file with some of its conversations")
     parser.add_argument("--turns", type=int, nargs=2, default=[10_000, 100_000])
-    parser.add_argument("--namespaces", type=int, default=1000)
-    parser.add_argument("--home", type=Path, help="an empty folder in which to keep the stores")
+    parser.add_argument("--namespaces", type=int, nargs=2, default=[50, 500])
+    parser.add_argument(
+        "--home", type=Path, help="keep the stores here, so that a second run only times them"
+    )
     parser.add_argument("--facts", type=int, nargs=2, default=[1000, 10_000])
     parser.add_argument("--only", choices=_PARTS, nargs="+", default=_PARTS)
     arguments = parser.parse_args()
@@ -178,13 +172,8 @@ def main() -> None:
     with workspace(arguments.home) as folder:
         if "facts" in arguments.only:
             by_facts(folder, messages, questions, arguments.facts)
-        if "idle" in arguments.only:
-            when_idle(folder)
         if "turns" in arguments.only:
             by_turns(folder, messages, questions, arguments.turns)
-            for size in arguments.turns:
-                print(f"On {size:,} turns:")
-                as_processes(folder / str(size))
         if "namespaces" in arguments.only:
             by_namespaces(folder, messages, questions, arguments.namespaces)
 
