@@ -27,7 +27,7 @@ _EMBED_BATCH = 256
 FEW_PASSAGES = 256  # A query embeds this many of the newest itself, if no worker has yet.
 _WORTH_STORING = 32  # Or each new process would embed them again.
 EXACT_UP_TO = 4096  # Scoring this many vectors directly costs less than a call to Chroma, and misses none.
-_MOST_FETCHED = 300
+_ALWAYS_WORTH_FETCHING = 300
 _TOLERATED_LAG = 512
 _PUBLISHED_WHEN_BUSY, _PUBLISHED_A_TURN, _REPAIRED_A_SEARCH = 100, 1000, 5000
 
@@ -210,7 +210,11 @@ class VectorIndex:
         eligible = embedded[allowed[embedded]]
         share = len(eligible) / max(1, len(embedded))
         epoch = cache.tx.namespace.epoch
-        if len(eligible) <= EXACT_UP_TO or count > share * _MOST_FETCHED or not self.chroma.can_run:
+        if (
+            len(eligible) <= EXACT_UP_TO
+            or not self.chroma.can_run
+            or count > share * self._worth_fetching(eligible)
+        ):
             return nearest_exactly(cache, queries, eligible, count)
         with self.chroma.held(epoch):
             copied = min(self.chroma.size(epoch), len(embedded))
@@ -228,6 +232,10 @@ class VectorIndex:
         return np.unique(
             np.concatenate([*lists, nearest_exactly(cache, queries, tail[allowed[tail]], count)])
         )
+
+    def _worth_fetching(self, eligible: Ints) -> int:
+        """How many neighbours Chroma gives sooner than these can be scored. A request's quota limits them too."""
+        return min(max(_ALWAYS_WORTH_FETCHING, len(eligible) // 20), self.chroma.batch_size)
 
     def nearest_despite_chroma(self, cache: PassageCache, queries: Floats, allowed: Mask, count: int) -> Ints:
         """For extraction, where a fact that is missed would stay current beside its replacement for good."""
