@@ -14,23 +14,23 @@ from erstwhile.extractors.builtin.reading import Reading, Slot, topic_of
 _MOST_UNSAID = 7  # A statement with more words that its successor lacks says too much else to be hidden.
 
 
+_DEFINITE = ("my ", "our ", "the ")
+
+
 class Fit(IntEnum):
     NONE = 0
     DOUBTFUL = 1  # Both stay current, marked as a conflict.
-    CLOSE = 2
-    EXACT = 3
+    LOOSE = 2
+    CLOSE = 3
+    EXACT = 4
 
 
 def new_value_fit(old: Reading, new: Reading) -> Fit:
-    is_addition = cues.ADDS.search(new.claim, new.clause.start if new.clause else 0) or new.says_nearby(
-        cues.BESIDES
-    )
-    if is_addition or old.is_denial or new.is_denial:
+    if new.is_addition or old.is_denial or new.is_denial:
         return Fit.NONE
-    is_shortened = new.is_announced and new.subject.startswith("the ") and old.subject.islower()
     unnamed = old.owners - new.around
-    if is_shortened and old.subject.startswith(("my ", "the ", "our ")):
-        unnamed &= lexicon.PEOPLE
+    if new.is_announced and not new.subject.startswith(("my ", "our ")) and old.subject.startswith(_DEFINITE):
+        unnamed &= lexicon.PEOPLE  # "The van's MOT" may become "the MOT".
     if unnamed or new.owners - old.around:
         return Fit.NONE
     given = [slot for slot in new.slots if not slot.value.terms <= old.words]
@@ -80,18 +80,51 @@ class _Pair:
 
     def fit(self) -> Fit:
         old, was, new, now = self.old, self.was, self.new, self.now
+        is_alike = now.value.type == was.value.type or (now.is_wordy and was.is_wordy)
+        is_earlier = is_alike and now.value.terms <= old.earlier_words and new.says(cues.RETURNS)
+        if is_earlier and (now.value.type == "name" or now.link in ("to", "on") or self._shared):
+            return Fit.EXACT
         if was.value.terms <= new.words - new.former:
             return Fit.NONE
-        is_earlier = now.value.terms <= old.earlier_words and now.value.type == was.value.type
-        if is_earlier and new.says(cues.RETURNS) and (now.value.type == "name" or self._shared):
-            return Fit.EXACT
         # What happened once stays true, unless it is called a mistake.
         if not new.is_correction and not (old.is_state and (new.is_state or new.is_revision)):
             return Fit.NONE
         if was.value.terms & new.former:  # "We switched from Slack to Teams."
             is_of_it = now.before & old.around or (not now.before and was.is_wordy)
             return Fit.EXACT if is_of_it else Fit.NONE
-        if (new.former and not new.former & old.words) or not self._are_of_one_kind():
+        if new.former and not new.former & old.words:
+            return Fit.NONE
+        is_reversal = is_alike and self._is_reversal()
+        return max(self._fit_by_wording(), Fit.LOOSE if is_reversal else Fit.NONE)
+
+    def _is_reversal(self) -> bool:
+        """Whoever goes back on a decision, or owns up to a wrong figure, need only name the matter."""
+        old, new = self.old, self.new
+        if self.now.is_wordy:
+            is_outright = new.says(cues.INSTEAD) or new.says_nearby(cues.REVISES, cues.CORRECTS)
+            is_linked_alike = self.was.link == self.now.link
+            is_chosen = old.statement.kind == "decision" or (new.is_agreed and is_linked_alike)
+            is_outright = (is_outright and is_chosen) or (
+                new.is_correction and is_linked_alike and self._are_of_one_kind()
+            )
+        else:
+            is_outright = new.is_correction or (new.is_revision and len(self._shared) > 1)
+            is_outright = is_outright and self._are_of_one_kind()
+        return is_outright and bool(self._shared - lexicon.EVERYDAY) and not self._swaps_part_of_a_name()
+
+    def _swaps_part_of_a_name(self) -> bool:
+        """As from "the staging API" to "the production API"."""
+        return any(
+            was.words & now.words
+            and _missing(was.words, self.new.around)
+            and _missing(now.words, self.old.around)
+            for was in self.was.phrases
+            for now in self.now.phrases
+        )
+
+    def _fit_by_wording(self) -> Fit:
+        old, was, new, now = self.old, self.was, self.new, self.now
+        if not self._are_of_one_kind():
             return Fit.NONE
         is_same = was.before - lexicon.MEASURES == now.before - lexicon.MEASURES
         if is_same and was.relation and was.relation == now.relation != "role":
@@ -138,6 +171,8 @@ class _Pair:
         held = was.before | was.after | old.earlier_words
         leans = new.second or (new.is_revision and not (new.says_change and now.before))
         said = topic_of(new.with_neighbours) if leans else now.before | now.after
+        if new.says(cues.CHANGES_IT):
+            said |= topic_of(new.statement.context)
         shared = held - _missing(held, said) - (lexicon.MEASURES - said) - was.value.terms - now.value.terms
         return shared if shared - lexicon.EVERYDAY or shared & now.before else set()
 
@@ -173,11 +208,9 @@ class _Pair:
                 and not old.move
             ):
                 return True  # "Ana earns", "Ana owes".
-            for other in was.phrases:
-                lost = _missing(other.words, new.around)
-                is_parallel = other.link == phrase.link not in ("", "verb") and lost == other.words
-                if is_parallel or (lost and other.words & phrase.words):
-                    return True  # "The staging API", "the production API".
+            parallel = [other for other in was.phrases if other.link == phrase.link not in ("", "verb")]
+            if any(_missing(other.words, new.around) == other.words for other in parallel):
+                return True  # "For billing", "for payouts".
         for other in was.phrases:
             lost = _missing(other.words, new.around)
             if (
@@ -190,7 +223,7 @@ class _Pair:
             is_ours = old.subject.startswith(("my ", "our ", "the ")) and not other.words & lexicon.PEOPLE
             if other.link == "subject" and lost == other.words and not is_ours and not old.move:
                 return True
-        return False
+        return self._swaps_part_of_a_name()
 
     def _is_elsewhere(self) -> bool:
         """Whether a short name such as "the tenant" was said amid talk of something else."""
@@ -199,13 +232,14 @@ class _Pair:
 
     def _is_change(self, is_same: bool) -> bool:
         old, new, now = self.old, self.new, self.now
-        if new.is_revision or (new.is_agreed and len(self._shared) > 1):
+        is_decided = new.is_agreed or (new.statement.kind == "decision" and not now.is_wordy)
+        if new.is_revision or (is_decided and len(self._shared) > 1):
             return True
         if (
             old.move
             and len(self._shared) >= len(now.before)
             and now.value.type != "word"
-            and (new.subject or new.is_announced)
+            and (new.subject or new.is_announced or (now.unit and len(self._shared) > 1))
         ):
             return True  # What was moved from one value to another has only one.
         if not now.is_wordy:
@@ -231,7 +265,10 @@ class _Pair:
         if old.statement.turn == new.statement.turn or (now.before & lexicon.SEVERAL and now.is_wordy):
             return False
         is_shortened = bool(new.subject) and topic_of(new.subject) <= self._shared and not now.is_wordy
-        if not is_same and not is_shortened:
+        is_amount_of = not new.subject and bool(now.unit) and now.unit == self.was.unit and len(now.after) > 1
+        if not (
+            is_same or is_shortened or (is_amount_of and now.after == self.was.after and new.verb == "be")
+        ):
             return False
         if "role" in (self.was.relation, now.relation):
             return True

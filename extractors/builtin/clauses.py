@@ -9,13 +9,14 @@ from erstwhile.extractors.builtin.prose import Span
 
 _JOINT = re.compile(r"[;:] +| [-–—] |—|, +(?:(?:and|but|so|then) +)?| (?:and|but|so) ")
 _PREAMBLE = re.compile(
-    r"[^,:]{1,60}[,:] +|(?:now|actually|lately|recently|currently|today|yesterday|tomorrow|usually|"
-    r"(?:last|this|next|on) \w+|from now on|(?:after|before|for|in|at) [\w ]{1,30}?(?= (?:i|we)\b)|"
+    r"[^,:]{1,60}[,:] +|(?:(?:after|before|for|in|at|on|as of|since|these) [\w ]{1,30}?(?= (?:i|we)\b)|"
+    r"now|actually|lately|recently|currently|today|yesterday|tomorrow|usually|"
+    r"(?:last|this|next|on) \w+|from (?:now on|today)|at least|(?:in|for) \w+(?= (?:it|he|she|they|my|our|the)\b)|"
     r"[\w ]{1,30} (?:decided|agreed)(?: that|(?= (?:the|we|our)\b))) +",
     re.IGNORECASE,
 )
 _NO_SUBJECT = re.compile(
-    r"(?i)(?:(?:just|finally|already) )?(\w+) (?:the|my|our|an?|on|(?:\w+ ){1,3}(?:to|as))\b"
+    r"(?i)(?:(?:just|finally|already) )?(\w+) (?:the|my|our|an?|on|up|(?:\w+ ){1,3}(?:to|as))\b"
 )
 
 
@@ -88,7 +89,7 @@ def _parts_at(left: str, joint: str, right: str) -> bool:
             or joint not in (",", "and", ", and")
             or (is_marked and (joint != "and" or not is_past_form(clause.verb)))
         )
-    return (
+    return joint == ", so" or (
         len(left.split()) >= 3
         and opening not in lexicon.PREPOSITIONS
         and (is_pronoun or joint not in (",", "and"))

@@ -18,10 +18,13 @@ MASKED = re.compile(re.escape(MASK))
 # What opens a sentence and adds nothing to it.
 _FILLER = _any(
     """ok, okay, so, well, oh+, ah+, um+, ugh, hey, hi, hello, yes, yeah, yea, yep, nope, no(?=[,.!]), and,
-    but, anyways?, also, fyi, btw, by the way, thanks, please, sorry, right(?=,), lol, ha(?:ha)+, wow, omg,
+    but, anyways?, also, fyi, btw, just so you know, by the way, thanks, please, sorry, right(?=,), lol,
+    ha(?:ha)+, wow, omg,
     hm+, sure, then, plus, you know(?=,), i mean, honestly, personally, to be honest, absolutely,
     definitely, of course, however, additionally, in addition, in fact, for example, unfortunately,
-    for the record, heads up, (?:it )?turns out(?: that)?, long story short, (?:good|bad|big) news(?=[,:]),
+    for the record, heads up,
+    (?:it turns|turns|(?:i )?(?:just )?found) out(?: that)?(?= (?:i|my|we|our|the|it)\\b), long story short,
+    (?:good|bad|big) news(?=[,:]),
     reminder, (?:speaking|talking) of [^,;:]{1,60}(?=,),
     (?:it|that|which|this) reminds me(?: that| how much| of how)?,
     (?:remember|note|mention|(?:keep|bear) in mind)(?: that|(?=:)),
@@ -44,7 +47,7 @@ SPEECH = re.compile(
 )
 PASTES = re.compile(
     _any(
-        """translate, proofread, rewrite, rephrase, summari[sz]e, grammar, edit this, example, sample,
+        """says, writes, translate, proofread, rewrite, rephrase, summari[sz]e, grammar, edit this, example, sample,
         dummy,
         (?:this|following|here(?:'s| is) (?:an?|the|my)) (?:\\w+ )?(?:e?mail|text|message|article|draft|post|letter)"""
     ).pattern
@@ -60,11 +63,13 @@ POINTS = _any(
     (?:that|it|one)(?=\\W*$)"""
 )
 UNASSERTED = _any(
-    """if, unless, whether, maybe, perhaps, might, could, probably, hopefully, possibly,
-    may (?:be|have|need), (?:thinking|wondering|dreaming) (?:about|of), considering, not sure, undecided,
+    """if(?! that (?:matters|helps)), unless, whether, maybe, perhaps, might, could, probably, hopefully, possibly,
+    may (?:be|have|need), (?:thinking|wondering|\\w*dreaming) (?:about|of), considering, not sure, undecided,
     haven't decided, someday, one day, in theory, rumou?r\\w*, apparently, supposedly,
-    (?:we|i|it|that|they) would(?! (?:prefer|rather)), (?:i|we|it|that)’d(?! (?:prefer|rather)), should,
-    suggest(?:s|ed)?, propos(?:es|ed) (?:to|that|we), yeah right, i (?:think|guess)(?=\\W*$), jk"""
+    (?:we|i|it|that|they) would(?! (?:prefer|rather)), (?:i|we|it|that)’d(?! (?:prefer|rather)),
+    should(?! (?:be|have been|read) [$€£\\d]| have (?:said|read)),
+    (?:tell(?:s|ing)|told) (?:me|us) to, (?:is|are) convinced, reckons, claim(?:s|ed|ing), suggest(?:s|ed)?,
+    propos(?:es|ed) (?:to|that|we), yeah right, i (?:think|guess)(?=\\W*$), jk"""
 )
 MAKE_BELIEVE = _any(
     """(?<!i )suppose, (?<!i )(?<!can )(?<!t )imagine, pretend, hypothetical\\w*, let's say, what if,
@@ -76,10 +81,13 @@ PASSING = _any(
     in \\w+ minutes?, so far"""
 )
 REASON = re.compile(r",? \b(?:because|bc|since(?! \d| last| then| [A-Z])|so that)\b (.{8,})")
-ASIDE = re.compile(rf"{REASON.pattern}|,? (?:which|so|although|though|when|while)\b.*|, (?:to|as|for) .*|;.*")
+ASIDE = re.compile(
+    rf"{REASON.pattern}|,? (?:which|so|although|though|when|while)\b.*|, (?:to(?= [a-z])|as|for) .*|;.*"
+)
 
 DECISION = _any(
-    """decided, resolved to, decision, agreed, settled on, chose, chosen, picked(?! up), going with, voted, approved,
+    """decided, resolved to, decision, agreed, settled on, (?:it|that)'s settled, chose, chosen, picked(?! up),
+    go(?:ing|ne) with, voted, approved,
     we will, we’ll, we’re going to, let's (?:use|go with|switch|move|charge|do|hold|make|keep|set),
     change of plans?, signed off"""
 )
@@ -114,12 +122,16 @@ HISTORY = _any(
 CORRECTS = _any(
     """typo, i meant, meant to (?:say|type|write), correction, my (?:mistake|bad|error),
     i was (?:wrong|mistaken), mis(?:spoke|read|typed|heard|remembered|quoted),
-    (?:i|we) (?:had|got|gave|told|said|wrote|read|typed|copied) (?:\\w+ ){0,4}wrong,
-    that(?:'s| is| was) (?:not right|wrong|incorrect), mixed (?:\\w+ )?up"""
+    (?:i|we) (?:had|got|gave|told|said|wrote|read|typed|copied|quoted)(?= (?:\\w+ ){0,4}wrong),
+    corrected me, should have (?:said|read),
+    that(?:'s| is| was) (?:not right|wrong|incorrect), (?:mixed|messed) (?:\\w+ )?up, muddled,
+    the wrong(?= (?:\\w+ )?(?:number|figure|date|day|time|name))"""
 )
 REVISES = _any(
-    """scra(?:tch|p) (?:that|the), make (?:that|it)(?= (?-i:[$€£\\dA-Z])), change of (?:plans?|heart),
-    changed (?:my|our) minds?, disregard, reconsidered, on second thoughts?, revers(?:ed|ing), overturned, overruled,
+    """scra(?:tch|p) (?:that|the), wait,? no(?=[,:]), no,? wait, make (?:that|it)(?= (?-i:[$€£\\dA-Z])),
+    change of (?:plans?|heart),
+    changed (?:my|our) minds?, disregard, reconsidered, (?:on|had) second thoughts?, had a rethink,
+    revers(?:ed|ing), overturned, overruled,
     (?:rescinded|withdrew|withdrawn|undid|revisited) (?:\\w+ ){1,3}(?:decision|choice|plan|vote|resolution),
     update(?=:)"""
 )
@@ -145,15 +157,19 @@ CHANGES = _any(
     fell, (?:in|de)creas(?:e|ed|ing), reduc(?:e|ed|ing), bump(?:ed|ing)?, cut, dropp(?:ed|ing),
     push(?:ed|ing)?, grew, postponed, rescheduled, slipped, extended, shifted, revised, reverted, promoted,
     doubled, halved, set(?:ting)?(?= (?:the|my|our|your|it)\\b), lengthen(?:ed)?, shorten(?:ed)?,
-    (?:go|goes|going|went|gone|is|are) (?:back|up|down), brought forward,
-    (?:put|rolled)(?= (?:\\w+ ){{0,4}}(?:back|up|down)), go(?:es)?(?= to [$€£\\d])"""
+    (?:go|goes|going|went|gone|is|are) (?:back|up|down), brought forward, upped, delayed,
+    returned(?= to), flipped,
+    (?:put|rolled|turned|scaled)(?= (?:\\w+ ){{0,4}}(?:back|up|down)), go(?:es)?(?= to [$€£\\d])"""
 )
 ENDS = _any(
-    """stopped, quit, cancell?ed, sold, ended, terminated, removed, retired, discontinued, decommissioned,
+    """(?:dropp|ditch)(?:ed|ing)(?= (?-i:[A-Z])), stopped, quit, cancell?ed, sold, ended, terminated, removed,
+    retired, discontinued, decommissioned,
     scrapped, abandoned, lifted, revoked, withdrawn, expired, resigned from, stepped down, left(?= (?-i:[A-Z])),
-    dropped out of, (?:is|are) over(?=\\W*$), (?:gave|given) up, (?:got|gotten) rid of, called off,
+    (?:dropped|pulled) out of, (?:is|are) (?:over|off|gone)(?=,|\\W*$), lapsed, (?:gave|given) up, c[ao]me off,
+    (?:got|gotten) rid of, called off,
     shut down, paid off, moved (?:out|off)"""
 )
+CHANGES_IT = re.compile(rf"(?i)^(?:\S+ ){{0,2}}{CHANGES.pattern} (?:it|them)\b|\b(?:it|them)\b.* instead\b")
 NO_LONGER = _any("no longer, any ?more")
 ADDS = _any(
     """also, too(?! \\w), as well, another, second, additional, in addition, alongside, extra, add, added,
@@ -174,6 +190,7 @@ ROLES = [
     re.compile(
         rf"{_NAME} (?:has |is )?(?:t(?:ook|aken|aking|akes) over(?: from \w+)? as|became|becomes) {_ROLE}"
     ),
+    re.compile(rf"(?<=to ){_NAME}, (?P<role>(?:our|my)(?: (?!is |has |was )[\w-]+){{1,3}})\W*$"),
     re.compile(rf"^(?i:my|our) (?P<role>[a-z ]+?)(?<! is)(?<! are),? {_NAME}$"),
 ]
 
@@ -191,15 +208,19 @@ ONE_AT_A_TIME = {
 
 COMMITS = _any(
     """go(?:ing)? with (?:that|it|your), go ahead, go for it,
-    (?:let's|we'll|i'll|yes|ok),? (?:do|use|try) (?:that|it), do(?:ing)? (?:that|it),
+    (?:let's|we'll|i'll|(?:yes|ok|great|perfect|brilliant),?) (?!look|check|consider|read|got|forget|leave|skip)\\w+ (?:that|it),
+    do(?:ing)? (?:that|it), good (?:call|idea)(?=\\W+(?:i|we)'ll|\\W*$), fine by me, convinced me,
     that one(?=[,.!]|$| then| please), that works, works for me, lock (?:it|that), agreed, approved,
-    sounds good, ^(?:deal|sold|done)(?=[,.!]|$), make it so"""
+    sounds good, (?:^|(?<=, ))(?:deal|sold|done)(?=[,.!]|$), make it so, consider it done,
+    that's the one, yes,? please, will do, using (?:that|it), (?:i|we)'ll (?:take|go with|go for),
+    it is(?=(?:,? then)?\\W*$)"""
 )
 ACCEPTS = _any("yes, yep, yeah, ok, okay, sure, fine, perfect")
 DECLINES = _any("no, not, nope, nah, don't, won't, but, maybe, think about, later, rather, instead, unless")
 PROPOSES = _any(
     """i’d(?! (?:be|love|need)), i would(?! be), (?:i|we) (?:suggest|recommend|propose), how about,
-    what about, my (?:pick|suggestion|recommendation|advice), we could, we should, you should, shall we,
+    what about, why not, ^try, my (?:pick|suggestion|recommendation|advice), we could, we should, you should,
+    shall we,
     let's"""
 )
 ACKNOWLEDGES = _any(

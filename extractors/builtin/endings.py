@@ -50,7 +50,10 @@ def _ended(new: Reading) -> set[str]:
     ):
         rest = first_phrase(undated(claim[ending.end() :], new.statement.said_at.date()))
         is_one_of_several = re.match(r" (?:an?|some|one|\d+|by|at|for|to|up)\b", rest) and clause.is_own
-        return set() if is_one_of_several else topic_of(rest if clause.is_own else f"{new.subject}")
+        is_of_object = clause.is_own or rest.startswith((" the ", " my ", " our "))
+        return set() if is_one_of_several else topic_of(rest if is_of_object else new.subject)
+    if clause.is_past and clause.is_negated and clause.root == "renew":
+        return topic_of(first_phrase(claim[clause.rest_start :]))
     if former := cues.FORMERLY.search(claim):
         return (
             topic_of(first_phrase(claim[former.end() :]))

@@ -48,7 +48,8 @@ def _facts_of(turn: WindowTurn, before: Sequence[WindowTurn], to_assistant: bool
     said_before = "\n".join(other.content[-_CONTEXT_CHARS:] for other in before if other.role == "user")
     if evidence := accepted_proposal(turn, before):
         text = cues.AGREED + " ".join(evidence[0].quote.split())
-        yield replace(_fact(text, "decision", evidence, today), basis="accepted")
+        context = _context(text, said_before, "") if cues.CHANGES_IT.search(text) else ""
+        yield replace(_fact(text, "decision", evidence, today), basis="accepted", context=context)
     for lifted in statements_in(turn.content, today, to_assistant=to_assistant):
         quote = turn.content[lifted.start : lifted.stop]
         text = " ".join(quote.split())
@@ -103,7 +104,9 @@ def _owner(text: str, speaker: str) -> str | None:
 
 
 def _needs_context(text: str, today: date) -> bool:
-    """ "The deadline" could be that of anything."""
+    """ "The deadline" could be that of anything, and so could the "it" of "I moved it to Friday"."""
+    if cues.CHANGES_IT.search(text):
+        return True
     if not (clause := spoken_clause(text)) or clause.subject[0] != "the":
         return False
     is_named = any(one.type == "name" and one.start < clause.verb_start for one in values_in(text, today))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from erstwhile.extractors.builtin import lexicon
+from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.language.terms import stem
 from erstwhile.language.word_classes import BASE_FORMS
 
@@ -16,6 +16,7 @@ _SPELLED_OUT = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"
 _NEGATED = re.compile(r"(do|does|did|is|are|was|were|have|has|had|could|would|should|wo|ca)n'?t|(can)not")
 _APPOSED = re.compile(r" \([^()]{1,40}\)|, (?:the |an? )?[A-Z][\w -]{1,30},(?= (?:is|are|has|\w+s)\b)")
 _GOING_TO = re.compile(rf"\b(?:going to|gonna)(?= (?:be|{'|'.join(sorted(lexicon.VERBS - {'work'}))})\b)")
+_BEFORE_OBJECT = lexicon.VERBS | lexicon.PREPOSITIONS
 _LONGEST_SUBJECT = 9
 
 
@@ -72,11 +73,14 @@ def tokens(text: str) -> list[Token]:
         if negated := _NEGATED.fullmatch(word):
             helper = negated[1] or negated[2]
             parts = [{"wo": "will", "ca": "can"}.get(helper, helper), "not"]
+        elif word == "its" and result and result[-1].word.removesuffix("s") in _BEFORE_OBJECT:
+            pass  # A possessive, and no "it's" typed in haste.
         elif contracted := _CONTRACTED.fullmatch(word):
             head, tail = filter(None, contracted.groups())
             is_verb = (
                 following in lexicon.AFTER_VERB
                 or following.endswith(("ing", "been"))
+                or (following.endswith("ed") and bool(cues.CHANGES.match(following)))
                 or following[:1].isdigit()
             )
             if tail != "s" or head in lexicon.PRONOUNS or (is_verb and head != "let"):
@@ -165,16 +169,22 @@ def _looks_like_verb(found: list[Token], at: int) -> bool:
     word, before = found[at].word, found[at - 1].word
     if (
         found[at].is_capitalised
-        or before in lexicon.DETERMINERS | lexicon.PREPOSITIONS
+        or (
+            before in lexicon.DETERMINERS | lexicon.PREPOSITIONS
+            and not (at > 1 and found[at - 1].is_capitalised)
+        )
         or "'" in before + word
     ):
         return False
     after = found[at + 1] if at + 1 < len(found) else Token(".", 0)
     takes_object = after.word in lexicon.AFTER_VERB or after.is_capitalised or not after.word[0].isalpha()
     if is_past_form(word):
-        return takes_object or at > 1 or found[0].is_capitalised
+        return takes_object or at > 1 or found[0].is_capitalised or not word.endswith("ed")
     if word in lexicon.VERBS:
         return before.endswith("s") or before in lexicon.ADVERBS or (takes_object and before == "team")
+    is_after_plural = at == 2 and found[0].word in ("the", "my", "our") and re.search(r"[^su]s$", before)
+    if is_after_plural and word.isalpha() and word not in lexicon.NO_SUBJECT:  # "The kids swim at Brockwell."
+        return after.word in lexicon.AFTER_VERB - {"of"} or after.is_capitalised
     if not word.endswith("s") or word.endswith(("ss", "us", "is")) or word in lexicon.AFTER_VERB:
         return False
     return (

@@ -11,7 +11,7 @@ _FENCED = re.compile(r"```.*?(?:```|\Z)|\[[^\[\]\n]{0,400}\](?!\()", re.DOTALL)
 _QUOTED = re.compile(r"(?<!\w)[\"“«][^\"“”«»]{20,}[\"”»]|(?<!\w)'(?:I|My|We|Our)\b[^\n]{20,400}?[.!?]'")
 _CODE = re.compile(
     r"[{}]|[;(\[]$|=>|==|::|\w = \S|^\w+=\S|\w\(\)|^[>|$<]|^//|^/\*|^#+ |^[)\]]|^\"?[\w-]+\"?: [\"\[]|\t.*\t"
-    r"|^(?:def|class|import|const|return|SELECT|Traceback|File \"|at \S+ ?\()|^from \S+ import"
+    r"|^(?:(?:def|class|import|const|return|SELECT|Traceback)\b|File \"|at \S+ ?\()|^from \S+ import"
     r"|^\W?\d[\d:/.T -]{7}|\b(?:ERROR|WARN|WARNING|INFO|DEBUG)\b|^\w*(?:Error|Exception):"
 )
 _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")

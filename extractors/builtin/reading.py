@@ -17,10 +17,11 @@ _NEAR_CHARS = 600
 _FORMER = re.compile(
     r"(?i)\b(?:from|not|instead of|rather than|replaced|forget|traded in) (?:the |an? |my |our )?$"
 )
-_WHEN = re.compile(r"(?i)\b(?:starting|beginning|effective|as of|until|since)(?: on| in| from)? $")
+_WHEN = re.compile(r"(?i)\b(?:starting|beginning|effective|as of|(?<!ed )until|since)(?: on| in| from)? $")
 _LINK = re.compile(r"(?i)\b(in|on|at|to|with|by|for|as|through|from|of|about)(?: the| an?)? $")
 _SEGMENT_END = re.compile(r", | and | but |$")
-_TO = re.compile(r"(?:,? (?!but |and )[^ ]+){0,9}? to ")
+_TO = re.compile(r"(?:,? (?!but |and )[^ ]+){0,9}? (?:in)?to |(?<=ed) (?:until|till) ")
+_NEXT_VERB = re.compile(rf" and (?:{'|'.join(sorted(lexicon.VERBS))})s? ")
 _FRAME = (
     cues.REVISES,
     cues.CORRECTS,
@@ -98,7 +99,15 @@ class Reading:
         self.head = topic_of(re.split(r" (?:of|for|at|in|on|with) ", self.subject)[0].rpartition(" ")[2])
         # The verb, where it says that something was changed to a value.
         self.move = next((verb for verb in cues.CHANGES.finditer(claim) if _leads_to_value(verb)), None)
-        self.is_denial = self.says(cues.HISTORY, cues.WISHES) or bool(clause and clause.is_negated)
+        opening = _NEXT_VERB.split(claim)[0]
+        self.is_denial = bool(
+            cues.HISTORY.search(claim) or cues.WISHES.search(opening) or (clause and clause.is_negated)
+        )
+        self._adds = bool(cues.ADDS.search(opening, clause.start if clause else 0))
+
+    @cached_property
+    def is_addition(self) -> bool:
+        return self._adds or self.says_nearby(cues.BESIDES)
 
     @cached_property
     def says_change(self) -> bool:
@@ -202,7 +211,8 @@ class Reading:
                     )
                 ]
         start = self.clause.verb_start if self.clause else 0
-        start = self.claim.index(" to ", self.move.end()) if self.move else start
+        if self.move and (lead := _TO.match(self.claim, self.move.end())):
+            start = self.claim.rindex(" ", 0, lead.end() - 1)
         start = self.second.verb_start if self.second else start
         values = [one for one in self.values if one.start >= start and not one.terms <= self._asides]
         # What has no capital or digit is known only by its place.

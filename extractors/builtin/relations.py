@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.extractors.builtin.changes import Fit, new_value_fit
+from erstwhile.extractors.builtin.clauses import clauses
 from erstwhile.extractors.builtin.endings import ends
 from erstwhile.extractors.builtin.grammar import parse
+from erstwhile.extractors.builtin.prose import sentences
 from erstwhile.extractors.builtin.reading import Reading, topic_of
 from erstwhile.extractors.builtin.tasks import outcome_of
 from erstwhile.extractors.builtin.values import content_of
@@ -15,6 +17,9 @@ from erstwhile.extractors.protocol import Comparison, Relation, Verdict
 from erstwhile.language.terms import words
 
 _UNSTRESSED = frozenset("a an the still really actually just also again do".split())
+
+
+_SORRY = topic_of("sorry apologies oops")
 
 
 def judge(comparisons: Sequence[Comparison]) -> dict[int, Verdict]:
@@ -108,6 +113,8 @@ def _new_value(new: Reading, olds: list[Reading]) -> Verdict | None:
 
 def _second_claim(old: Reading) -> str | None:
     """What "Ana lives in Rome and teaches maths" still says once she has moved."""
+    if old.second:
+        return next(clauses(next(sentences(old.text)))).text
     if not old.clause or not old.slots or " and " not in (after := old.text[old.slots[0].value.stop :]):
         return None
     remainder = after.partition(" and ")[2]
@@ -124,7 +131,7 @@ def _second_claim(old: Reading) -> str | None:
 
 def _bare_revision(new: Reading, olds: list[Reading]) -> Verdict | None:
     """A line like "Typo, I meant Perth" names no subject. It revises the one value that its words fit."""
-    if len(new.slots) != 1 or new.subject or new.slots[0].before:
+    if len(new.slots) != 1 or new.subject not in ("", "it", "that") or new.slots[0].before - _SORRY:
         return None
     [now] = new.slots
     earlier = [old for old in olds if not _is_before(new, old)]

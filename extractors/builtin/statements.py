@@ -14,7 +14,10 @@ from erstwhile.extractors.builtin.worth import has_opinion, kind_of, points_else
 from erstwhile.language.dates import dates_in
 from erstwhile.language.terms import stem, terms
 
+_POINTERS = ("it", "he", "she", "they", "her", "his", "their")
+_WHO = re.compile(r" (?:for|about|called|named) [A-Z][\w ]+\W*$")
 _MOST_WORDS = 45
+_MOST_JOINED = 10
 _MOST_BETWEEN = len(", and then ")
 
 
@@ -69,6 +72,11 @@ def _introductions(part: Span) -> Iterator[Span]:
             yield part.cut(*match.span())
 
 
+def _gives_value(text: str, today: date) -> bool:
+    clause = spoken_clause(text)
+    return bool(clause and any(value.start > clause.verb_start for value in values_in(text, today)))
+
+
 def _completes(before: str, text: str, today: date, to_assistant: bool) -> Kind | None:
     """Joins a clause to the one that names its subject: "I renamed the boat. It's called Ebb now." """
     clause = spoken_clause(text)
@@ -79,10 +87,26 @@ def _completes(before: str, text: str, today: date, to_assistant: bool) -> Kind 
         return None
     if clause.subject == ("i",) and task_of(text) and points_elsewhere(clause.rest):
         return "action_item" if re.search(r"\bby\b", text) and dates_in(text, today) else None
-    is_pointer = clause.subject[0] in ("it", "he", "she", "her", "his") or clause.rest[:1] == ("it",)
+    is_pointer = clause.subject[0] in _POINTERS or clause.subject[-1] == "one" or clause.rest[:1] == ("it",)
     is_change = any(cue.search(before) for cue in (cues.CHANGES, cues.CORRECTS, cues.REVISES))
+    is_change = is_change and not (" to " in before and _gives_value(before, today))
     is_change = is_change or any(cue.search(text) for cue in (cues.NOW, cues.INSTEAD))
     if is_pointer and is_change and substance(text) and (to_assistant or values_in(text, today)):
         return "decision" if cues.DECISION.search(before) else "fact"
+    earlier = spoken_clause(before)
+    is_news = earlier and earlier.is_past and substance(" ".join(clause.rest))  # It holds no value to lose.
+    if to_assistant and clause.subject[0] in _POINTERS and (is_news or _gives_value(text, today)):
+        # In "a carrier for Rex. He weighs 6 kg", the name only says who is meant.
+        named = _WHO.sub("", before) if clause.subject[0] in ("he", "she") else before
+        kind = kind_of(before, today, to_assistant)
+        is_free = not kind or (kind == "fact" and not _gives_value(named, today))
+        is_plain = not clause.is_past and not clause.is_negated and len(text.split()) <= _MOST_JOINED
+        if (
+            is_free
+            and is_plain
+            and substance(before)
+            and not before.lower().startswith(("that", "this", "it"))
+        ):
+            return "fact"
     is_role = any(form.search(f"{before}, {text}") for form in cues.ROLES)
     return "fact" if clause.subject[0] in ("he", "she") and is_role else None

@@ -19,7 +19,7 @@ _VALUE = re.compile(
     r"|(?P<percent>\b\d[\d.]* ?(?:%|percent\b))"
     r"|(?P<clock>\b\d\d?:\d\d(?: ?[ap]m)?\b|\b\d\d? ?[ap]m\b|\bnoon\b)"
     rf"|(?P<date>\b(?:{'|'.join(WEEKDAYS)})s?\b)"
-    r"|(?P<address>(?<![\w.+-])(?:[\w.+-]+@[\w.-]+\w|[a-z][\w-]+\.[a-z]{2,4}\b))"
+    r"|(?P<address>(?<![\w.+-])(?:#[a-z][\w-]+|[\w.+-]+@[\w.-]+\w|[a-z][\w-]+\.[a-z]{2,4}\b))"
     rf"|(?P<street>(?<=at )\d+[a-z]? (?-i:{_NAME}(?: {_NAME})+))"
     rf"|(?P<number>(?<![\w-])[a-z-]*\d(?:[\w,.-]*\w)?(?: \d{{2,4}}\b)*|\b(?:{_NUMBERS})\b)"
     rf"|(?P<name>(?-i:\b(?!I\b)(?:(?:Mrs?|Ms|Dr|St|Prof)\. )?{_NAME}(?: (?:& )?(?!I\b){_NAME})*))",

@@ -16,6 +16,8 @@ from erstwhile.language.dates import dates_in
 from erstwhile.language.terms import stem, terms
 
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff\u3040-\ud7af]")
+_LABELLED = re.compile(r"[A-Z][a-z]+(?: [a-z]+){1,3}: \S+(?: \S+){0,2}\.")  # "Blood group: O negative."
+_VISITS = re.compile(r"look(?:ing)? after |see(?:ing)? (?:a \w+(?:,| on| for| every)|Dr)")
 _ORDER_LEAD = re.compile(r"(?i)^(?:let['’]?s|they(?:['’]?ve| have)?) ")
 
 
@@ -34,7 +36,8 @@ def kind_of(text: str, today: date, to_assistant: bool) -> Kind | None:
         if to_assistant and cues.RULE.match(claim.rpartition(": ")[2]):
             return "preference" if substance(cues.RULE.sub("", claim)) else None
         is_settled = cues.DECISION.match(claim.removeprefix("Actually, ")) or cues.NOW_HOLDS.match(claim)
-        return kind if is_settled and values_in(claim, today) and substance(claim) else None
+        is_told = to_assistant and (_LABELLED.fullmatch(claim) or _reads_as_statement(claim))
+        return kind if (is_settled or is_told) and values_in(claim, today) and substance(claim) else None
     is_to_listener = cues.SECOND_PERSON.search(first_phrase(claim[clause.start :]))
     if cues.PASSING.search(claim) or (is_to_listener and clause.root not in lexicon.TASKS):
         return None
@@ -57,7 +60,18 @@ def kind_of(text: str, today: date, to_assistant: bool) -> Kind | None:
     is_news = _is_own_news if clause.is_own else _is_news
     if points_elsewhere(clause.rest, clause.is_own) or not is_news(claim, clause, today, to_assistant):
         return None
-    return "preference" if taste and kind == "fact" else kind
+    return "preference" if taste and kind == "fact" and not clause.is_own else kind
+
+
+def _reads_as_statement(claim: str) -> bool:
+    """Of words in which no clause was found, since their verb is a rare one."""
+    first, second, *rest = [*claim.lower().split(), "", ""]
+    is_order = (
+        first in lexicon.VERBS | lexicon.NO_SUBJECT | lexicon.VAGUE
+        or second in lexicon.AFTER_VERB | lexicon.VAGUE
+    )
+    is_sentence = claim[0].isupper() and claim.endswith(".") and ":" not in claim and 3 < len(rest) < 12
+    return is_sentence and not is_order and not has_opinion(claim) and not cues.SECOND_PERSON.search(claim)
 
 
 def substance(text: str) -> set[str]:
@@ -85,7 +99,7 @@ def _is_task(claim: str, today: date, to_assistant: bool) -> bool:
     if not (task := task_of(claim)) or cues.SECOND_PERSON.match(claim):
         return False
     verb, _, rest = task.lower().partition(" ")
-    is_remark = stem(verb) in lexicon.REMARKS - lexicon.TASKS or rest.startswith("sure")
+    is_remark = stem(verb) in lexicon.REMARKS - lexicon.TASKS or re.match(r"sure|.*\bnow\W*$", rest)
     rest = first_phrase(rest) if rest and not verb.endswith(",") else ""
     if is_remark or points_elsewhere(rest.split()) or not substance(rest):
         return False
@@ -127,12 +141,14 @@ def _is_own_news(claim: str, clause: Clause, today: date, to_assistant: bool) ->
     said = substance(claim) & substance(
         undated(rest, today) if clause.rest or "am" not in clause.helpers else clause.verb
     )
-    if not said or "can" in clause.helpers or clause.verb == "having":
+    if "can" in clause.helpers:  # "I can't eat gluten" lasts, and "I can't find the log" doesn't.
+        return to_assistant and clause.is_negated and clause.root in ("eat", "drink", "have", "drive", "take")
+    if not said or clause.verb == "having":
         return False
     if cues.DECISION.match(claim, clause.verb_start) or cues.NO_LONGER.search(claim):
         return True
-    if clause.root in lexicon.REMARKS:
-        is_outing = clause.is_past and values and clause.root in ("see", "tri", "find")
+    if clause.root in lexicon.REMARKS and not (to_assistant and _VISITS.match(claim, clause.verb_start)):
+        is_outing = values and clause.root in (("see", "tri", "find") if clause.is_past else ("expect",))
         return bool(is_outing or cues.FORMERLY.search(claim))
     is_duty = cues.TO_DO.search(claim) and not cues.NOT_NEEDED.search(claim)
     if is_duty:
@@ -156,8 +172,19 @@ def _is_own_news(claim: str, clause: Clause, today: date, to_assistant: bool) ->
 def _is_news(claim: str, clause: Clause, today: date, to_assistant: bool) -> bool:
     """Of someone or something other than the speaker."""
     subject, rest = " ".join(clause.subject), claim[clause.rest_start :]
+    if to_assistant and subject in ("there", "they") and (subject == "there" or clause.is_past):
+        is_plain = (
+            cues.ENDS.match(claim, clause.verb_start)
+            or values_in(claim, today)
+            or re.match("(?:me|us) on ", rest)
+        )
+        return bool(is_plain and substance(rest)) and not has_opinion(rest)
     is_vague = clause.subject[0] in lexicon.VAGUE and not cues.TOLD_WHEN.match(subject)
-    if is_vague or not content_of(subject) or clause.root in lexicon.REMARKS - {"want", "say"}:
+    is_vague = is_vague and not subject.startswith(("all our ", "all my "))
+    if cues.ENDS.match(claim, clause.verb_start) and len(substance(subject)) > 1:
+        return True
+    is_remark = clause.root in lexicon.REMARKS - {"want", "say"} and not cues.DECISION.match(clause.verb)
+    if is_vague or not content_of(subject) or is_remark:
         return False
     is_ours = bool(cues.FIRST_PERSON.search(subject))
     if has_opinion(cues.LIKES.sub("", first_phrase(rest if is_ours else claim[clause.start :]))):
