@@ -13,6 +13,27 @@ def test_a_plain_change_supersedes(local):
     assert (old.summary, old.status, old.slug) == ("We'll charge $40 a seat.", "superseded", new.slug)
 
 
+def test_a_change_replaces_what_a_wrong_clock_dated_in_the_future(local):
+    say(local, "We'll charge $40 a seat.", "2062-03-01", session="first")
+    say(local, "Change of plan: $55 a seat.", session="second")
+    assert current_facts(local) == ["We'll charge $55 a seat."]
+
+
+def test_going_back_restores_a_value_and_a_visit_does_not(local):
+    say(local, "I live in Porto.", "2026-01-05")
+    say(local, "I moved to Oslo.", "2026-02-05")
+    say(local, "I visited Porto again.", "2026-03-05")
+    assert "I moved to Oslo." in current_facts(local)
+    say(local, "I moved back to Porto.", "2026-04-05")
+    assert "I moved to Oslo." not in current_facts(local)
+
+
+def test_a_clause_joined_for_its_subject_outlives_the_value(local):
+    say(local, "Gran broke her hip and she's on Larch Ward.", "2026-03-02")
+    say(local, "They moved Gran to Birch Ward.", "2026-03-09")
+    assert current_facts(local) == ["Gran broke her hip", "They moved Gran to Birch Ward."]
+
+
 def test_a_typo_is_retracted_and_a_move_supersedes(local):
     say(local, "I live in Porto.", "2026-01-01T10:00", session="call")
     say(local, "Typo, I meant Perth.", "2026-01-01T10:01", session="call")
@@ -76,6 +97,7 @@ def test_a_decision_keeps_its_reason(local):
     ("reply", "agreed"),
     [
         ("OK, the second one.", ["Agreed: Host it in Dublin"]),
+        ("The latter.", ["Agreed: Host it in Dublin"]),
         ("The second one looks odd.", []),
         ("Sounds good. But not yet.", []),
     ],

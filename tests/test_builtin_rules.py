@@ -94,6 +94,11 @@ def test_what_does_not_stand_alone_is_not_stored(said, among_people):
     assert lifted(said, "Ana", among_people=among_people) == []
 
 
+@pytest.mark.parametrize("said", ["I need to update the proposal.", "I have to step away now."])
+def test_a_request_or_a_goodbye_opens_no_action(said):
+    assert [fact for fact in lifted(said) if fact.kind == "action_item"] == []
+
+
 def test_a_wrapped_sentence_is_stored_whole():
     facts = lifted("We will keep\n  our database on Supabase.")
     assert [fact.text for fact in facts] == ["We will keep our database on Supabase."]

@@ -12,8 +12,6 @@ from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.extractors.builtin.reading import Reading, Slot, topic_of
 
 _MOST_UNSAID = 7  # A statement with more words that its successor lacks says too much else to be hidden.
-
-
 _DEFINITE = ("my ", "our ", "the ")
 
 
@@ -82,45 +80,17 @@ class _Pair:
         old, was, new, now = self.old, self.was, self.new, self.now
         is_alike = now.value.type == was.value.type or (now.is_wordy and was.is_wordy)
         is_earlier = is_alike and now.value.terms <= old.earlier_words and new.says(cues.RETURNS)
-        if is_earlier and (now.value.type == "name" or now.link in ("to", "on") or self._shared):
-            return Fit.EXACT
+        if is_earlier and (self._shared or (now.link and now.before | now.after <= old.around)):
+            return Fit.EXACT  # "I'm back on Obsidian."
         if was.value.terms <= new.words - new.former:
             return Fit.NONE
         # What happened once stays true, unless it is called a mistake.
         if not new.is_correction and not (old.is_state and (new.is_state or new.is_revision)):
             return Fit.NONE
-        if was.value.terms & new.former:  # "We switched from Slack to Teams."
+        if new.former:  # "We switched from Slack to Teams."
             is_of_it = now.before & old.around or (not now.before and was.is_wordy)
-            return Fit.EXACT if is_of_it else Fit.NONE
-        if new.former and not new.former & old.words:
-            return Fit.NONE
-        is_reversal = is_alike and self._is_reversal()
-        return max(self._fit_by_wording(), Fit.LOOSE if is_reversal else Fit.NONE)
-
-    def _is_reversal(self) -> bool:
-        """Whoever goes back on a decision, or owns up to a wrong figure, need only name the matter."""
-        old, new = self.old, self.new
-        if self.now.is_wordy:
-            is_outright = new.says(cues.INSTEAD) or new.says_nearby(cues.REVISES, cues.CORRECTS)
-            is_linked_alike = self.was.link == self.now.link
-            is_chosen = old.statement.kind == "decision" or (new.is_agreed and is_linked_alike)
-            is_outright = (is_outright and is_chosen) or (
-                new.is_correction and is_linked_alike and self._are_of_one_kind()
-            )
-        else:
-            is_outright = new.is_correction or (new.is_revision and len(self._shared) > 1)
-            is_outright = is_outright and self._are_of_one_kind()
-        return is_outright and bool(self._shared - lexicon.EVERYDAY) and not self._swaps_part_of_a_name()
-
-    def _swaps_part_of_a_name(self) -> bool:
-        """As from "the staging API" to "the production API"."""
-        return any(
-            was.words & now.words
-            and _missing(was.words, self.new.around)
-            and _missing(now.words, self.old.around)
-            for was in self.was.phrases
-            for now in self.now.phrases
-        )
+            return Fit.EXACT if is_of_it and was.value.terms & new.former else Fit.NONE
+        return self._fit_by_wording() or (Fit.LOOSE if is_alike and self._is_reversal() else Fit.NONE)
 
     def _fit_by_wording(self) -> Fit:
         old, was, new, now = self.old, self.was, self.new, self.now
@@ -137,32 +107,37 @@ class _Pair:
             return Fit.NONE
         return Fit.EXACT if is_same else Fit.CLOSE
 
+    def _is_reversal(self) -> bool:
+        """Whoever goes back on a decision, or owns up to a mistake, need only name the matter."""
+        old, was, new, now = self.old, self.was, self.new, self.now
+        if not self._shared - lexicon.EVERYDAY or self._swaps_part_of_a_name():
+            return False
+        if not now.is_wordy:
+            return self._are_of_one_kind() and (
+                new.is_correction or (new.is_revision and len(self._shared) > 1)
+            )
+        if new.is_correction and was.value.type == now.value.type == "name" and was.link == now.link:
+            return True
+        is_outright = new.says(cues.INSTEAD) or new.says_nearby(cues.REVISES, cues.CORRECTS)
+        is_chosen = old.statement.kind == "decision" and not _missing(now.before, old.around)
+        return is_outright and (is_chosen or (new.is_agreed and was.link == now.link))
+
     def _are_of_one_kind(self) -> bool:
         old, was, new, now = self.old, self.was, self.new, self.now
         if not (was.is_wordy and now.is_wordy):
-            is_other_unit = was.unit and now.unit and was.unit not in new.words and now.unit not in old.words
+            is_other_unit = was.unit and now.unit and was.unit not in new.words
             return was.value.type == now.value.type and not is_other_unit
         if was.relation and was.relation == now.relation:
             return True
         if old.statement.kind == "preference" and not old.subject:
             return False  # Tastes add up, and end only when they are said to.
-        if "role" in (was.relation, now.relation):
-            return not was.link and not now.link and was.value.type == now.value.type
         if new.move and new.says(cues.MOVES):  # A car that is moved to Leeds is still a Volvo.
-            is_placed = (
-                was.link in ("in", "on", "at", "to")
-                or old.verb == "use"
-                or (was.link == "with" and old.verb in lexicon.TAKE_ONE)
-            )
-            return is_placed and was.relation != "employer"
-        is_alike = was.link == now.link or {was.link, now.link} <= {"at", "in"} or bool(old.move)
-        if is_alike or was.link in ("for", "of", "from"):
-            return is_alike
-        if was.value.type == now.value.type == "name" and (new.says_change or not now.link):
+            return was.link in ("in", "on", "at", "to") or old.verb == "use"
+        if was.link == now.link or old.move:
             return True
-        return bool(new.move and was.value.type == "word") or (
-            new.is_revision and len(self._shared) > 1 and bool(was.link) == bool(now.link)
-        )
+        if was.value.type == now.value.type == "name":
+            return new.says_change or (not now.link and was.link not in ("for", "of", "from"))
+        return bool(new.move) and was.value.type == "word" and was.link not in ("for", "of", "from")
 
     @cached_property
     def _shared(self) -> set[str]:
@@ -179,105 +154,67 @@ class _Pair:
     def _are_named_apart(self) -> bool:
         """The new statement may shorten a name or add a remark, but not swap a part of a name for another."""
         old, was, new, now, shared = self.old, self.was, self.new, self.now, self._shared
-        lost_after = was.after - {was.unit} - new.own_around
-        if lost_after and now.after - {now.unit} - old.own_around and not new.is_correction:
+        if was.after - {was.unit} - new.own_around and now.after - {now.unit} - old.own_around:
             return True  # "$5 for students", "$9 for staff".
         for phrase in now.phrases:
             if not (added := _missing(phrase.words, old.around)):
                 continue
-            if (
-                phrase.link == "subject"
-                and not phrase.words & shared
-                and not (new.is_revision and len(shared) > 2)
-            ):
+            if phrase.link == "subject" and not phrase.words & shared:
                 return True
             if phrase.words & shared and len(shared) < 2 + (phrase.head in added):
                 return True  # "The demo", "the demo rehearsal".
-            if (
-                phrase.link not in ("verb", "subject")
-                and was.value.type == "number"
-                and was.unit
-                and was.unit not in new.words
-            ):
-                return True  # "2 bedrooms", "floor 3".
-            if (
-                phrase.link == "verb"
-                and len(shared) < 2
-                and not new.is_revision
-                and old.verb != "be"
-                and not old.move
-            ):
+            if phrase.link == "verb" and len(shared) < 2 and not (new.move or old.move or new.is_correction):
                 return True  # "Ana earns", "Ana owes".
             parallel = [other for other in was.phrases if other.link == phrase.link not in ("", "verb")]
             if any(_missing(other.words, new.around) == other.words for other in parallel):
-                return True  # "For billing", "for payouts".
+                return True  # "The fee for members", "the fee for guests".
         for other in was.phrases:
             lost = _missing(other.words, new.around)
-            if (
-                lost
-                and other.words & shared
-                and len(shared) < 2
-                and (other.head in lost or self._is_elsewhere())
-            ):
-                return True
-            is_ours = old.subject.startswith(("my ", "our ", "the ")) and not other.words & lexicon.PEOPLE
-            if other.link == "subject" and lost == other.words and not is_ours and not old.move:
+            if other.words & shared and len(shared) < 2 and other.head in lost:
+                return True  # "The demo rehearsal", "the demo".
+            is_ours = old.subject.startswith(_DEFINITE) and not other.words & lexicon.PEOPLE
+            if other.link == "subject" and lost == other.words and not is_ours:
                 return True
         return self._swaps_part_of_a_name()
 
-    def _is_elsewhere(self) -> bool:
-        """Whether a short name such as "the tenant" was said amid talk of something else."""
-        context = topic_of(self.new.statement.context)
-        return bool(context) and not context & self.old.around
+    def _swaps_part_of_a_name(self) -> bool:
+        """As from "the staging API" to "the production API"."""
+        lost = [was.words for was in self.was.phrases if _missing(was.words, self.new.around)]
+        added = [now.words for now in self.now.phrases if _missing(now.words, self.old.around)]
+        return any(was & now for was in lost for now in added)
 
     def _is_change(self, is_same: bool) -> bool:
-        old, new, now = self.old, self.new, self.now
-        is_decided = new.is_agreed or (new.statement.kind == "decision" and not now.is_wordy)
-        if new.is_revision or (is_decided and len(self._shared) > 1):
+        old, was, new, now = self.old, self.was, self.new, self.now
+        if new.is_revision or (new.is_agreed and len(self._shared) > 1):
             return True
-        if (
-            old.move
-            and len(self._shared) >= len(now.before)
-            and now.value.type != "word"
-            and (new.subject or new.is_announced or (now.unit and len(self._shared) > 1))
-        ):
+        is_named = len(self._shared) >= len(now.before) and (new.subject or new.is_announced or now.unit)
+        if old.move and is_named and now.value.type != "word":
             return True  # What was moved from one value to another has only one.
-        if not now.is_wordy:
-            # "I swim on Mondays", and now on Fridays too.
-            is_habit = now.value.type in ("date", "clock") and new.says(cues.SINGULAR) and not new.subject
-            if is_habit and not old.move:
+        if now.value.type in ("date", "clock") and new.says(cues.SINGULAR) and not new.subject:
+            return False  # "I swim on Mondays", and now on Fridays too.
+        if now.is_wordy and "role" not in (was.relation, now.relation):
+            if not (_takes_one(old, was) and _takes_one(new, now)):
                 return False
-            return new.is_announced or self._allows_one_value(is_same)
-        if "role" in (self.was.relation, now.relation):
-            return new.is_announced or self._allows_one_value(is_same)
-        takes_one = _takes_one(old, self.was) and _takes_one(new, now)
-        if (
-            now.value.type == "word" or self.was.value.type == "word"
-        ):  # Any words at all, so the rest must agree.
-            is_person = (old.head | new.head) & (lexicon.PEOPLE | lexicon.SEVERAL) and not now.link
-            is_alike = (old.verb == new.verb or bool(now.link)) and (is_same or len(self._shared) > 1)
-            return new.is_announced and takes_one and is_alike and not is_person
-        return takes_one and (new.is_announced or self._allows_one_value(is_same))
+            if "word" in (was.value.type, now.value.type):  # Any words at all, so the rest must agree.
+                is_person = (old.head | new.head) & (lexicon.PEOPLE | lexicon.SEVERAL)
+                return new.is_announced and (is_same or len(self._shared) > 1) and not is_person
+        return new.is_announced or self._allows_one_value(is_same)
 
     def _allows_one_value(self, is_same: bool) -> bool:
         """Whether saying it again with another value changes it, though no change is announced."""
         old, new, now = self.old, self.new, self.now
-        if old.statement.turn == new.statement.turn or (now.before & lexicon.SEVERAL and now.is_wordy):
+        if old.statement.turn == new.statement.turn:
             return False
-        is_shortened = bool(new.subject) and topic_of(new.subject) <= self._shared and not now.is_wordy
-        is_amount_of = not new.subject and bool(now.unit) and now.unit == self.was.unit and len(now.after) > 1
-        if not (
-            is_same or is_shortened or (is_amount_of and now.after == self.was.after and new.verb == "be")
-        ):
-            return False
-        if "role" in (self.was.relation, now.relation):
-            return True
-        if now.is_wordy:  # "My dentist is" allows one name. "I use" and "Ana is in" allow more.
-            is_defined = new.subject.startswith(("my ", "our ", "the ")) or bool(new.owners)
-            is_choice = (
-                old.says(cues.DECISION) and new.says(cues.DECISION) and bool(now.after & self.was.after)
+        if now.is_wordy:  # "My dentist is" allows one name. "I use" and "my friend is" allow more.
+            is_defined = (new.subject.startswith(_DEFINITE) or new.owners) and new.verb in (
+                "be",
+                "call",
+                "name",
             )
-            return is_choice or (is_defined and new.verb in ("be", "call", "name"))
+            is_role = "role" in (self.was.relation, now.relation)
+            return is_same and bool(is_role or is_defined) and not now.before & lexicon.SEVERAL
         if not new.clause or not now.after <= old.around or new.head & lexicon.SEVERAL:
             return False
-        return bool(new.subject) or not (new.says(cues.LIKES) or new.clause.verb.endswith("ing"))
+        if new.subject:
+            return is_same or topic_of(new.subject) <= self._shared
+        return is_same and not new.says(cues.LIKES) and not new.clause.verb.endswith("ing")

@@ -18,14 +18,12 @@ MASKED = re.compile(re.escape(MASK))
 # What opens a sentence and adds nothing to it.
 _FILLER = _any(
     """ok, okay, so, well, oh+, ah+, um+, ugh, hey, hi, hello, yes, yeah, yea, yep, nope, no(?=[,.!]), and,
-    but, anyways?, also, fyi, btw, just so you know, by the way, thanks, please, sorry, right(?=,), lol,
-    ha(?:ha)+, wow, omg,
+    but, anyways?, also, fyi, btw, by the way, thanks, please, sorry, right(?=,), lol, ha(?:ha)+, wow, omg,
     hm+, sure, then, plus, you know(?=,), i mean, honestly, personally, to be honest, absolutely,
     definitely, of course, however, additionally, in addition, in fact, for example, unfortunately,
-    for the record, heads up,
-    (?:it turns|turns|(?:i )?(?:just )?found) out(?: that)?(?= (?:i|my|we|our|the|it)\\b), long story short,
-    (?:good|bad|big) news(?=[,:]),
-    reminder, (?:speaking|talking) of [^,;:]{1,60}(?=,),
+    for the record, heads up, long story short, just so you know,
+    (?:it turns|turns|(?:i )?(?:just )?found) out(?: that)?(?= (?:i|my|we|our|the|it)\\b),
+    (?:good|bad|big) news(?=[,:]), reminder, (?:speaking|talking) of [^,;:]{1,60}(?=,),
     (?:it|that|which|this) reminds me(?: that| how much| of how)?,
     (?:remember|note|mention|(?:keep|bear) in mind)(?: that|(?=:)),
     i(?:'ve| have)? (?:just )?(?:remembered|reali[sz]ed|noticed|found|find|must say|(?:have to|must) admit)"""
@@ -63,18 +61,18 @@ POINTS = _any(
     (?:that|it|one)(?=\\W*$)"""
 )
 UNASSERTED = _any(
-    """if(?! that (?:matters|helps)), unless, whether, maybe, perhaps, might, could, probably, hopefully, possibly,
-    may (?:be|have|need), (?:thinking|wondering|\\w*dreaming) (?:about|of), considering, not sure, undecided,
-    haven't decided, someday, one day, in theory, rumou?r\\w*, apparently, supposedly,
+    """if(?! that (?:matters|helps)), unless, whether, maybe, perhaps, might, could, probably, hopefully,
+    possibly, may (?:be|have|need), (?:thinking|wondering|\\w*dreaming) (?:about|of), considering, not sure,
+    undecided, haven't decided, someday, one day, in theory, rumou?r\\w*, apparently, supposedly,
     (?:we|i|it|that|they) would(?! (?:prefer|rather)), (?:i|we|it|that)’d(?! (?:prefer|rather)),
-    should(?! (?:be|have been|read) [$€£\\d]| have (?:said|read)),
-    (?:tell(?:s|ing)|told) (?:me|us) to, (?:is|are) convinced, reckons, claim(?:s|ed|ing), suggest(?:s|ed)?,
-    propos(?:es|ed) (?:to|that|we), yeah right, i (?:think|guess)(?=\\W*$), jk"""
+    should(?! (?:be|have been|read) [$€£\\d]| have (?:said|read)), (?:tell(?:s|ing)|told) (?:me|us) to,
+    claim(?:s|ed|ing), (?:is|are) convinced, reckons, jk, yeah right, suggest(?:s|ed)?,
+    propos(?:es|ed) (?:to|that|we), i (?:think|guess)(?=\\W*$)"""
 )
 MAKE_BELIEVE = _any(
     """(?<!i )suppose, (?<!i )(?<!can )(?<!t )imagine, pretend, hypothetical\\w*, let's say, what if,
-    role.?play\\w*, in character, (?:just|only) (?:kidding|joking), for the sake of argument,
-    dream(?:t|ed) (?:that|i), had (?:a|the) (?:\\w+ )?dream"""
+    role.?play\\w*, in character, (?:just|only) (?:kidding|joking), dream(?:t|ed) (?:that|i),
+    had (?:a|the) (?:\\w+ )?dream"""
 )
 PASSING = _any(
     """right now, at the moment, about to, on my way, doing (?:well|good|fine), for now, in a (?:bit|sec),
@@ -86,13 +84,12 @@ ASIDE = re.compile(
 )
 
 DECISION = _any(
-    """decided, resolved to, decision, agreed, settled on, (?:it|that)'s settled, chose, chosen, picked(?! up),
-    go(?:ing|ne) with, voted, approved,
-    we will, we’ll, we’re going to, let's (?:use|go with|switch|move|charge|do|hold|make|keep|set),
-    change of plans?, signed off"""
+    """decided, resolved to, decision, agreed, settled on, (?:it|that)'s settled, chose, chosen,
+    picked(?! up), go(?:ing|ne) with, voted, approved, we will, we’ll, we’re going to,
+    let's (?:use|go with|switch|move|charge|do|hold|make|keep|set), change of plans?, signed off"""
 )
-RULE = _any("always, never, from now on, don't ever, call me, no \\w+(?: \\w+)? (?:before|after|on)")
-DISLIKES = _any("hat(?:e|es|ed), dislik(?:e|es|ed|ing), can't stand, gone off, detest")
+RULE = _any("always, never, from now on, call me, no \\w+(?: \\w+)? (?:before|after|on)")
+DISLIKES = _any("hat(?:e|es|ed), dislik(?:e|es|ed|ing), can't stand, gone off")
 LIKES = _any(
     """prefer(?:s|red)?, favou?rites?, lov(?:e|es|ed|ing), enjoy(?:s|ed|ing)?, adore, fan of, keen on,
     rather, drawn to, fond of, interested in, passionate about, obsessed with, always wanted, likes, liked,
@@ -104,10 +101,8 @@ VITAL = _any(
 )
 NEGATES = _any("not, never, no longer, don't, doesn't, didn't, isn't, aren't, haven't, hasn't, won't, can't")
 TO_DO = _any("(?:need|needs|have|has|got) to, must, gotta")
-REMINDS = _any("remind me to, to-?do(?=:), action item(?=:), (?:don't|do not) let me forget to")
-FINISHED = _any(
-    "finished, completed, done, took care of, taken care of, wrapped up, managed to, able to, got a?round to"
-)
+REMINDS = _any("remind me to, to-?do(?=:), action item(?=:)")
+FINISHED = _any("finished, completed, done, taken care of, managed to, able to, got a?round to")
 ALREADY = _any("already")
 UNFINISHED = _any("almost, nearly, half, partly, started, began")
 NOT_NEEDED = _any(
@@ -115,32 +110,29 @@ NOT_NEEDED = _any(
     cancell?ed, dropped, scrapped, called off"""
 )
 FORMERLY = _any("(?<!get )(?<!got )(?<!getting )(?<!am )(?<!is )(?<!are )(?<!m )(?<!be )used to")
-HISTORY = _any(
-    f"{FORMERLY.pattern}, back (?:then|when|in), years ago, previously, formerly, before that, grew up"
-)
+HISTORY = _any(f"{FORMERLY.pattern}, back (?:then|when|in), years ago, previously, formerly, grew up")
 
 CORRECTS = _any(
-    """typo, i meant, meant to (?:say|type|write), correction, my (?:mistake|bad|error),
-    i was (?:wrong|mistaken), mis(?:spoke|read|typed|heard|remembered|quoted),
+    """typo, i meant, correction, my (?:mistake|bad|error), i was (?:wrong|mistaken),
+    mis(?:spoke|read|typed|heard|remembered|quoted),
     (?:i|we) (?:had|got|gave|told|said|wrote|read|typed|copied|quoted)(?= (?:\\w+ ){0,4}wrong),
-    corrected me, should have (?:said|read),
-    that(?:'s| is| was) (?:not right|wrong|incorrect), (?:mixed|messed) (?:\\w+ )?up, muddled,
+    should have (?:said|read), that(?:'s| is| was) (?:not right|wrong|incorrect),
+    (?:mixed|messed) (?:\\w+ )?up, muddled, corrected me,
     the wrong(?= (?:\\w+ )?(?:number|figure|date|day|time|name))"""
 )
 REVISES = _any(
-    """scra(?:tch|p) (?:that|the), wait,? no(?=[,:]), no,? wait, make (?:that|it)(?= (?-i:[$€£\\dA-Z])),
-    change of (?:plans?|heart),
-    changed (?:my|our) minds?, disregard, reconsidered, (?:on|had) second thoughts?, had a rethink,
-    revers(?:ed|ing), overturned, overruled,
+    """scra(?:tch|p) (?:that|the), wait,? no(?=[,:]), make (?:that|it)(?= (?-i:[$€£\\dA-Z])),
+    change of (?:plans?|heart), changed (?:my|our) minds?, disregard, reconsidered,
+    (?:on|had) second thoughts?, revers(?:ed|ing), overturned, overruled,
     (?:rescinded|withdrew|withdrawn|undid|revisited) (?:\\w+ ){1,3}(?:decision|choice|plan|vote|resolution),
     update(?=:)"""
 )
 INSTEAD = _any("instead, after all, replaced, renamed, traded in, t(?:ook|aken|aking|akes) over, ^forget")
 UNDOES = _any(
-    """undid, undone, roll(?:ed|ing) (?:\\w+ ){0,4}back, reverted, back (?:to|on) (?:what|how),
+    """undid, roll(?:ed|ing) (?:\\w+ ){0,4}back, reverted, back (?:to|on) (?:what|how),
     what it was (?:before|originally)"""
 )
-RETURNS = _any("back, again, return(?:ed|ing), restored, reinstated, rejoined, re-\\w+ed")
+RETURNS = _any("back, again, return(?:ed|ing), restored, reinstated, re-\\w+ed")
 NOW_HOLDS = _any("now, (?:my|our|the) new, new job, ^new, became")
 NOW = _any(
     f"""{NOW_HOLDS.pattern}, nowadays, these days, going forward, as of, starting, actually, again,
@@ -156,18 +148,16 @@ CHANGES = _any(
     renam(?:e|ed|ing), updated?, (?:up|down)grad(?:e|ed|ing), rais(?:e|ed|ing), lower(?:ed|ing)?, rose,
     fell, (?:in|de)creas(?:e|ed|ing), reduc(?:e|ed|ing), bump(?:ed|ing)?, cut, dropp(?:ed|ing),
     push(?:ed|ing)?, grew, postponed, rescheduled, slipped, extended, shifted, revised, reverted, promoted,
-    doubled, halved, set(?:ting)?(?= (?:the|my|our|your|it)\\b), lengthen(?:ed)?, shorten(?:ed)?,
-    (?:go|goes|going|went|gone|is|are) (?:back|up|down), brought forward, upped, delayed,
-    returned(?= to), flipped,
+    doubled, lengthen(?:ed)?, shorten(?:ed)?, flipped, set(?:ting)?(?= (?:the|my|our|your|it)\\b),
+    (?:go|goes|going|went|gone|is|are) (?:back|up|down), upped, delayed, returned(?= to),
     (?:put|rolled|turned|scaled)(?= (?:\\w+ ){{0,4}}(?:back|up|down)), go(?:es)?(?= to [$€£\\d])"""
 )
 ENDS = _any(
-    """(?:dropp|ditch)(?:ed|ing)(?= (?-i:[A-Z])), stopped, quit, cancell?ed, sold, ended, terminated, removed,
-    retired, discontinued, decommissioned,
-    scrapped, abandoned, lifted, revoked, withdrawn, expired, resigned from, stepped down, left(?= (?-i:[A-Z])),
-    (?:dropped|pulled) out of, (?:is|are) (?:over|off|gone)(?=,|\\W*$), lapsed, (?:gave|given) up, c[ao]me off,
-    (?:got|gotten) rid of, called off,
-    shut down, paid off, moved (?:out|off)"""
+    """(?:dropp|ditch)(?:ed|ing)(?= (?-i:[A-Z])), stopped, quit, cancell?ed, sold, ended, terminated,
+    removed, retired, discontinued, decommissioned, scrapped, abandoned, lifted, revoked, withdrawn,
+    expired, stepped down, left(?= (?-i:[A-Z])), (?:dropped|pulled) out of,
+    (?:is|are) (?:over|off|gone)(?=,|\\W*$), (?:gave|given) up, c[ao]me off, (?:got|gotten) rid of,
+    called off, shut down, paid off, moved (?:out|off)"""
 )
 CHANGES_IT = re.compile(rf"(?i)^(?:\S+ ){{0,2}}{CHANGES.pattern} (?:it|them)\b|\b(?:it|them)\b.* instead\b")
 NO_LONGER = _any("no longer, any ?more")
@@ -208,20 +198,18 @@ ONE_AT_A_TIME = {
 
 COMMITS = _any(
     """go(?:ing)? with (?:that|it|your), go ahead, go for it,
-    (?:let's|we'll|i'll|(?:yes|ok|great|perfect|brilliant),?) (?!look|check|consider|read|got|forget|leave|skip)\\w+ (?:that|it),
-    do(?:ing)? (?:that|it), good (?:call|idea)(?=\\W+(?:i|we)'ll|\\W*$), fine by me, convinced me,
-    that one(?=[,.!]|$| then| please), that works, works for me, lock (?:it|that), agreed, approved,
-    sounds good, (?:^|(?<=, ))(?:deal|sold|done)(?=[,.!]|$), make it so, consider it done,
-    that's the one, yes,? please, will do, using (?:that|it), (?:i|we)'ll (?:take|go with|go for),
-    it is(?=(?:,? then)?\\W*$)"""
+    (?:let's|we'll|i'll|yes,?|ok,?) (?:do|use|try|make|book|buy) (?:that|it), do(?:ing)? (?:that|it),
+    good (?:call|idea)(?=\\W+(?:i|we)'ll|\\W*$), fine by me, that one(?=[,.!]|$| then| please), that works,
+    works for me, agreed, approved, sounds good, (?:^|(?<=, ))(?:deal|sold|done)(?=[,.!]|$), that's the one,
+    consider it done, convinced me, yes,? please, will do, using (?:that|it),
+    (?:i|we)'ll (?:take|go with|go for), it is(?=(?:,? then)?\\W*$)"""
 )
 ACCEPTS = _any("yes, yep, yeah, ok, okay, sure, fine, perfect")
 DECLINES = _any("no, not, nope, nah, don't, won't, but, maybe, think about, later, rather, instead, unless")
 PROPOSES = _any(
     """i’d(?! (?:be|love|need)), i would(?! be), (?:i|we) (?:suggest|recommend|propose), how about,
-    what about, why not, ^try, my (?:pick|suggestion|recommendation|advice), we could, we should, you should,
-    shall we,
-    let's"""
+    what about, why not, ^try, my (?:pick|suggestion|recommendation|advice), we could, we should,
+    you should, let's"""
 )
 ACKNOWLEDGES = _any(
     "got it, noted, thanks, thank, glad, happy, sorry, congrat\\w*, good, great, welcome, here, want"

@@ -18,15 +18,10 @@ def ends(old: Reading, new: Reading) -> bool:
         return new.clause.is_own and _ends_taste(old, new)
     if old.says(cues.ENDS, cues.NO_LONGER, cues.HISTORY, cues.NEGATES) or not (ended := _ended(new)):
         return False
-    if not old.is_state:
-        return False
     held = topic_of(old.claim)
     if new.subject and not topic_of(new.subject) <= old.around:
         return False
-    is_had = old.subject.startswith("our ") and not (
-        ended & topic_of(old.subject) or old.head & lexicon.PEOPLE
-    )
-    if old.subject and not is_had and not old.head <= new.words | lexicon.MEASURES:
+    if old.subject and not old.head <= new.words | lexicon.MEASURES:
         return False  # "I sold my car" doesn't end "my sister's car is red" or "the car park is full".
     is_covered = len(ended - old.around) <= (len(ended & held) >= 2) and bool(ended & held - lexicon.EVERYDAY)
     return (
@@ -52,14 +47,6 @@ def _ended(new: Reading) -> set[str]:
         is_one_of_several = re.match(r" (?:an?|some|one|\d+|by|at|for|to|up)\b", rest) and clause.is_own
         is_of_object = clause.is_own or rest.startswith((" the ", " my ", " our "))
         return set() if is_one_of_several else topic_of(rest if is_of_object else new.subject)
-    if clause.is_past and clause.is_negated and clause.root == "renew":
-        return topic_of(first_phrase(claim[clause.rest_start :]))
-    if former := cues.FORMERLY.search(claim):
-        return (
-            topic_of(first_phrase(claim[former.end() :]))
-            if _CONTRAST.search(new.text) and "still" not in new.text
-            else set()
-        )
     if "longer" in clause.helpers or (clause.is_negated and new.says(cues.NO_LONGER)):
         return topic_of(f"{new.subject} {first_phrase(claim[verb_start:])}")
     return set()

@@ -66,7 +66,7 @@ def is_past_form(word: str) -> bool:
 
 def tokens(text: str) -> list[Token]:
     found = list(_TOKEN.finditer(text))
-    result = []
+    result: list[Token] = []
     for match, following in zip(found, [*(other[0].lower() for other in found[1:]), ""], strict=False):
         word = match[0].lower().replace("’", "'")
         parts = ["May" if match[0] == "May" and match.start() else word]  # The month is no verb.
@@ -81,7 +81,6 @@ def tokens(text: str) -> list[Token]:
                 following in lexicon.AFTER_VERB
                 or following.endswith(("ing", "been"))
                 or (following.endswith("ed") and bool(cues.CHANGES.match(following)))
-                or following[:1].isdigit()
             )
             if tail != "s" or head in lexicon.PRONOUNS or (is_verb and head != "let"):
                 parts = [head, _SPELLED_OUT[tail]]
@@ -181,10 +180,7 @@ def _looks_like_verb(found: list[Token], at: int) -> bool:
     if is_past_form(word):
         return takes_object or at > 1 or found[0].is_capitalised or not word.endswith("ed")
     if word in lexicon.VERBS:
-        return before.endswith("s") or before in lexicon.ADVERBS or (takes_object and before == "team")
-    is_after_plural = at == 2 and found[0].word in ("the", "my", "our") and re.search(r"[^su]s$", before)
-    if is_after_plural and word.isalpha() and word not in lexicon.NO_SUBJECT:  # "The kids swim at Brockwell."
-        return after.word in lexicon.AFTER_VERB - {"of"} or after.is_capitalised
+        return before.endswith("s") or before in lexicon.ADVERBS
     if not word.endswith("s") or word.endswith(("ss", "us", "is")) or word in lexicon.AFTER_VERB:
         return False
     return (

@@ -14,6 +14,7 @@ _PLACES = {"first": 0, "former": 0, "second": 1, "middle": 1, "third": 2, "last"
 _BY_PLACE = re.compile(
     r"(?i)\b(first|second|middle|third|last)(?= one\b| option\b)|(?<=the )(former|latter)\b|(?<=option )([1-4])\b"
 )
+_BARE = re.compile(r"(?i)(?:the )?\w+(?: one| option)?(?: then| please)?(?:[,.!]|$)")  # "The middle one."
 _LIST_ITEM = re.compile(r"^ *(?:\d[.)]|[-*•]) +(.+)", re.MULTILINE)
 _COUNT = re.compile(r"(?i)\b(?:two|three|four|few|several|couple)\b")
 _ORDER = re.compile(r"(?:Then )?\w+ (?:the|it|them|an?|your|with|for|to|[A-Z])")
@@ -32,16 +33,11 @@ def accepted_proposal(turn: WindowTurn, before: Sequence[WindowTurn]) -> tuple[E
         return None
     offer = offers[-1]
     is_asked_for = any(_ASKS_ADVICE.search(one.content) for one in before[: before.index(offer)][-1:])
+    place = _BY_PLACE.search(acceptance.text)
     proposal = (
-        _by_place(offer.content, acceptance.text)
-        if _BY_PLACE.search(acceptance.text)
-        else _chosen(offer, acceptance.text, is_asked_for)
+        _at(place[0].lower(), offer.content) if place else _chosen(offer, acceptance.text, is_asked_for)
     )
-    if (
-        not proposal
-        or not content_of(cues.PROPOSES.sub("", proposal)) - lexicon.EVERYDAY
-        or re.search(r"\bor\b", proposal)
-    ):
+    if not proposal or not content_of(proposal) - lexicon.EVERYDAY or " or " in proposal:
         return None  # Which of several was accepted can't be told.
     reply = turn.content[acceptance.start : acceptance.stop]
     return Evidence(offer.number, proposal), Evidence(turn.number, reply)
@@ -53,28 +49,17 @@ def _acceptance(reply: str) -> Span | None:
         so_far = " ".join(span.text for span in opening[:count])
         if cues.DECLINES.search(so_far) or "?" in so_far or len(sentence.text.split()) > _LONGEST_REPLY:
             return None
-        if place := _BY_PLACE.search(sentence.text):
-            is_alone = re.match(
-                r"(?: one| option)?(?: then| please)?(?:[,.!]|$)", sentence.text[place.end() :]
-            )
-            is_opening = sentence.text[: place.start()].lower() in ("", "the ", "option ")
-            place = (
-                place
-                if cues.ACCEPTS.search(so_far) or cues.DECISION.search(so_far) or (is_alone and is_opening)
-                else None
-            )
-        if place or cues.COMMITS.search(sentence.text):
+        is_willing = cues.ACCEPTS.search(so_far) or cues.DECISION.search(so_far) or _BARE.match(sentence.text)
+        if (is_willing and _BY_PLACE.search(sentence.text)) or cues.COMMITS.search(sentence.text):
             return None if any(rest.text.lower().startswith("but") for rest in opening[count:]) else sentence
     return None
 
 
-def _by_place(offer: str, acceptance: str) -> str | None:
+def _at(word: str, offer: str) -> str | None:
     """An item of a list, or else a sentence after any that announces how many there are."""
     found = [offer[span.start : span.stop] for span in sentences(offer)]
     is_announced = bool(found and _COUNT.search(found[0]) and len(found[0].split()) <= 8)
-    is_offered = (is_announced or re.match("(?:You|We) could", offer)) and len(found) <= _MOST_SENTENCES
-    options: list[str] = _LIST_ITEM.findall(offer) or (found[is_announced:] if is_offered else [])
-    word = next(_BY_PLACE.finditer(acceptance))[0].lower()
+    options: list[str] = _LIST_ITEM.findall(offer) or (found[1:] if is_announced else [])
     place = int(word) - 1 if word.isdigit() else _PLACES[word]
     return options[place] if len(options) > max(place, 1) else None
 
@@ -96,8 +81,5 @@ def _chosen(offer: WindowTurn, acceptance: str, is_asked_for: bool) -> str | Non
     proposals = [one for one in offered if cues.PROPOSES.search(one)]
     told = [one for one in offered[:2] if not one.endswith("?") and not cues.ACKNOWLEDGES.match(one)]
     orders = [one for one in told if _ORDER.match(one) and not parse(one)]
-    is_one_answer = (
-        is_asked_for and not _LIST_ITEM.search(offer.content) and not _COUNT.search(" ".join(told[:1]))
-    )
-    answers = told if is_one_answer and len(offered) <= 3 else []
+    answers = told if is_asked_for and len(offered) <= 3 and not _COUNT.search(" ".join(told[:1])) else []
     return next(iter(proposals or orders or answers), None) if len(proposals) < 2 else None

@@ -19,9 +19,6 @@ from erstwhile.language.terms import words
 _UNSTRESSED = frozenset("a an the still really actually just also again do".split())
 
 
-_SORRY = topic_of("sorry apologies oops")
-
-
 def judge(comparisons: Sequence[Comparison]) -> dict[int, Verdict]:
     verdicts = {}
     for comparison in comparisons:
@@ -131,7 +128,7 @@ def _second_claim(old: Reading) -> str | None:
 
 def _bare_revision(new: Reading, olds: list[Reading]) -> Verdict | None:
     """A line like "Typo, I meant Perth" names no subject. It revises the one value that its words fit."""
-    if len(new.slots) != 1 or new.subject not in ("", "it", "that") or new.slots[0].before - _SORRY:
+    if len(new.slots) != 1 or new.subject or new.slots[0].before:
         return None
     [now] = new.slots
     earlier = [old for old in olds if not _is_before(new, old)]

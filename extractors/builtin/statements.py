@@ -93,20 +93,13 @@ def _completes(before: str, text: str, today: date, to_assistant: bool) -> Kind 
     is_change = is_change or any(cue.search(text) for cue in (cues.NOW, cues.INSTEAD))
     if is_pointer and is_change and substance(text) and (to_assistant or values_in(text, today)):
         return "decision" if cues.DECISION.search(before) else "fact"
-    earlier = spoken_clause(before)
-    is_news = earlier and earlier.is_past and substance(" ".join(clause.rest))  # It holds no value to lose.
-    if to_assistant and clause.subject[0] in _POINTERS and (is_news or _gives_value(text, today)):
+    if to_assistant and clause.subject[0] in _POINTERS and _gives_value(text, today):
         # In "a carrier for Rex. He weighs 6 kg", the name only says who is meant.
         named = _WHO.sub("", before) if clause.subject[0] in ("he", "she") else before
         kind = kind_of(before, today, to_assistant)
         is_free = not kind or (kind == "fact" and not _gives_value(named, today))
         is_plain = not clause.is_past and not clause.is_negated and len(text.split()) <= _MOST_JOINED
-        if (
-            is_free
-            and is_plain
-            and substance(before)
-            and not before.lower().startswith(("that", "this", "it"))
-        ):
+        if is_free and is_plain and not before.lower().startswith(("that", "this", "it")):
             return "fact"
     is_role = any(form.search(f"{before}, {text}") for form in cues.ROLES)
     return "fact" if clause.subject[0] in ("he", "she") and is_role else None

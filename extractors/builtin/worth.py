@@ -16,8 +16,6 @@ from erstwhile.language.dates import dates_in
 from erstwhile.language.terms import stem, terms
 
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff\u3040-\ud7af]")
-_LABELLED = re.compile(r"[A-Z][a-z]+(?: [a-z]+){1,3}: \S+(?: \S+){0,2}\.")  # "Blood group: O negative."
-_VISITS = re.compile(r"look(?:ing)? after |see(?:ing)? (?:a \w+(?:,| on| for| every)|Dr)")
 _ORDER_LEAD = re.compile(r"(?i)^(?:let['’]?s|they(?:['’]?ve| have)?) ")
 
 
@@ -36,18 +34,14 @@ def kind_of(text: str, today: date, to_assistant: bool) -> Kind | None:
         if to_assistant and cues.RULE.match(claim.rpartition(": ")[2]):
             return "preference" if substance(cues.RULE.sub("", claim)) else None
         is_settled = cues.DECISION.match(claim.removeprefix("Actually, ")) or cues.NOW_HOLDS.match(claim)
-        is_told = to_assistant and (_LABELLED.fullmatch(claim) or _reads_as_statement(claim))
-        return kind if (is_settled or is_told) and values_in(claim, today) and substance(claim) else None
+        return kind if is_settled and values_in(claim, today) and substance(claim) else None
     is_to_listener = cues.SECOND_PERSON.search(first_phrase(claim[clause.start :]))
     if cues.PASSING.search(claim) or (is_to_listener and clause.root not in lexicon.TASKS):
         return None
     if not to_assistant and cues.POINTS.search(claim):
         return None
-    if (
-        cues.VITAL.search(claim)
-        and clause.root in ("be", "have")
-        and (clause.is_own or clause.subject[0] not in lexicon.VAGUE)
-    ):
+    is_named = clause.is_own or clause.subject[0] not in lexicon.VAGUE
+    if cues.VITAL.search(claim) and clause.root in ("be", "have") and is_named:
         return kind
     is_mood = not lexicon.BE.isdisjoint([*clause.helpers, clause.verb]) and has_opinion(
         " ".join([clause.verb, *clause.rest[:2]])
@@ -63,17 +57,6 @@ def kind_of(text: str, today: date, to_assistant: bool) -> Kind | None:
     return "preference" if taste and kind == "fact" and not clause.is_own else kind
 
 
-def _reads_as_statement(claim: str) -> bool:
-    """Of words in which no clause was found, since their verb is a rare one."""
-    first, second, *rest = [*claim.lower().split(), "", ""]
-    is_order = (
-        first in lexicon.VERBS | lexicon.NO_SUBJECT | lexicon.VAGUE
-        or second in lexicon.AFTER_VERB | lexicon.VAGUE
-    )
-    is_sentence = claim[0].isupper() and claim.endswith(".") and ":" not in claim and 3 < len(rest) < 12
-    return is_sentence and not is_order and not has_opinion(claim) and not cues.SECOND_PERSON.search(claim)
-
-
 def substance(text: str) -> set[str]:
     """The words that small talk could do without."""
     return content_of(cues.CORRECTS.sub("", cues.REVISES.sub("", text))) - lexicon.EVERYDAY - lexicon.OPINIONS
@@ -86,8 +69,6 @@ def has_opinion(text: str) -> bool:
 def points_elsewhere(words: Sequence[str], is_own: bool = True) -> bool:
     """Whether the object is a word like "it", whose meaning lies in another sentence."""
     first, second, *_ = [*(word.strip(".,!") for word in words if word not in lexicon.PREPOSITIONS), "", ""]
-    if first in ("them", "him", "her") and second in ("the", "a", "an"):
-        return False  # "Send them the letter."
     if first in ("its", "their", "his", "her") and not is_own and substance(second):
         return False  # "Acme keeps its books in Xero."
     if first in ("this", "those", "these", "that"):
@@ -103,7 +84,7 @@ def _is_task(claim: str, today: date, to_assistant: bool) -> bool:
     rest = first_phrase(rest) if rest and not verb.endswith(",") else ""
     if is_remark or points_elsewhere(rest.split()) or not substance(rest):
         return False
-    lead, is_work = claim[: -len(task)], stem(verb) in lexicon.TASKS or task.startswith("do the ")
+    lead, is_work = claim[: -len(task)], stem(verb) in lexicon.TASKS
     is_dated = bool(dates_in(task, today))
     if to_assistant and stem(verb) in lexicon.EDITS and cues.TO_DO.search(lead) and not is_dated:
         return False  # "I need to update the proposal" asks for it to be done there and then.
@@ -127,8 +108,6 @@ def _is_revision(claim: str, today: date) -> bool:
 
 def _is_taste(claim: str, taste: re.Match[str], clause: Clause) -> bool:
     liked = claim[taste.end() :]
-    if "would" in (*clause.helpers, clause.verb):
-        return clause.root == "prefer" or "rather" in claim
     if clause.root in lexicon.REMARKS - {"find", "want"}:
         return False
     if points_elsewhere(liked.lower().split()):  # It may be named before: "I read Emma and loved it".
@@ -147,11 +126,10 @@ def _is_own_news(claim: str, clause: Clause, today: date, to_assistant: bool) ->
         return False
     if cues.DECISION.match(claim, clause.verb_start) or cues.NO_LONGER.search(claim):
         return True
-    if clause.root in lexicon.REMARKS and not (to_assistant and _VISITS.match(claim, clause.verb_start)):
+    if clause.root in lexicon.REMARKS:
         is_outing = values and clause.root in (("see", "tri", "find") if clause.is_past else ("expect",))
         return bool(is_outing or cues.FORMERLY.search(claim))
-    is_duty = cues.TO_DO.search(claim) and not cues.NOT_NEEDED.search(claim)
-    if is_duty:
+    if cues.TO_DO.search(claim) and not cues.NOT_NEEDED.search(claim):
         return False
     if clause.subject == ("i",) and not to_assistant:  # A plan or a count alone is mostly of the moment.
         if "will" in (*clause.helpers, clause.verb) and not any(value.type == "date" for value in values):
@@ -172,16 +150,11 @@ def _is_own_news(claim: str, clause: Clause, today: date, to_assistant: bool) ->
 def _is_news(claim: str, clause: Clause, today: date, to_assistant: bool) -> bool:
     """Of someone or something other than the speaker."""
     subject, rest = " ".join(clause.subject), claim[clause.rest_start :]
-    if to_assistant and subject in ("there", "they") and (subject == "there" or clause.is_past):
-        is_plain = (
-            cues.ENDS.match(claim, clause.verb_start)
-            or values_in(claim, today)
-            or re.match("(?:me|us) on ", rest)
-        )
-        return bool(is_plain and substance(rest)) and not has_opinion(rest)
+    has_ended = cues.ENDS.match(claim, clause.verb_start)
+    if to_assistant and (subject == "there" or (subject == "they" and clause.is_past)):
+        return bool((has_ended or values_in(claim, today)) and substance(rest))
     is_vague = clause.subject[0] in lexicon.VAGUE and not cues.TOLD_WHEN.match(subject)
-    is_vague = is_vague and not subject.startswith(("all our ", "all my "))
-    if cues.ENDS.match(claim, clause.verb_start) and len(substance(subject)) > 1:
+    if has_ended and len(substance(subject)) > 1:
         return True
     is_remark = clause.root in lexicon.REMARKS - {"want", "say"} and not cues.DECISION.match(clause.verb)
     if is_vague or not content_of(subject) or is_remark:
@@ -189,10 +162,10 @@ def _is_news(claim: str, clause: Clause, today: date, to_assistant: bool) -> boo
     is_ours = bool(cues.FIRST_PERSON.search(subject))
     if has_opinion(cues.LIKES.sub("", first_phrase(rest if is_ours else claim[clause.start :]))):
         return False
-    if cues.ENDS.match(claim, clause.verb_start) or cues.NO_LONGER.search(claim):
+    if has_ended or cues.NO_LONGER.search(claim):
         return bool(substance(subject))
     given = {value.type for value in values_in(claim, today) if value.start >= clause.verb_start}
-    if given - {"name"} or (given and (to_assistant or is_ours or cues.CHANGES.search(claim))):
+    if given - {"name"} or (given and (to_assistant or is_ours)):
         return True
     if clause.subject[0].endswith("ing") or not substance(rest):
         return False
@@ -201,5 +174,4 @@ def _is_news(claim: str, clause: Clause, today: date, to_assistant: bool) -> boo
     if to_assistant:
         return not {"often", "sometimes", "certainly"} & set(clause.helpers)
     # What is said of the world at large is small talk.
-    is_report = clause.is_past and clause.subject[0] != "the"
-    return bool(given or is_report) and clause.root in lexicon.LASTING | lexicon.TASKS
+    return bool(given) and clause.root in lexicon.LASTING | lexicon.TASKS
