@@ -86,6 +86,9 @@ def test_a_call_is_prepared_from_the_brief(page, site):
     page.get_by_role("button", name="Done: Dana sends").press("Enter")
     expect(page.get_by_role("status")).to_have_text("Marked done: Dana sends the forecast.")
     expect(page.locator(".urgent")).to_have_count(0)
+    page.goto(site.at("/", as_of="2026-02-01"))
+    says(page, "what held on that day")
+    expect(page.locator(".statement")).to_have_text(["We charge $40 a seat."])
     follow(page, "Actions")
     expect(page.get_by_role("status")).to_have_count(0)
     page.get_by_label("State").select_option("Done")
@@ -111,7 +114,10 @@ def test_a_call_is_prepared_from_the_brief(page, site):
 def test_people_are_named_merged_and_separated(page, site):
     site.remember("Dana is the CFO.", about="people/Dana Whitfield")
     site.remember("DW likes tea.", about="people/DW")
+    for task, due in (("Sign the lease.", "2026-02-01"), ("File the accounts.", "2026-01-01")):
+        site.remember(task, owner="Dana", due=due)
     page.goto(site.at("/page", slug=DANA))
+    expect(page.locator("li.overdue .statement")).to_have_text(["File the accounts.", "Sign the lease."])
     page.get_by_label("Another name").fill("Dee")
     page.keyboard.press("Enter")
     says(page, "Also called Dee")
@@ -120,7 +126,7 @@ def test_people_are_named_merged_and_separated(page, site):
     says(page, "likes tea")
     press(page, "Separate")
     says(page, "DW is separate again.")
-    assert [each.facts for each in site.entities()] == [1, 1]
+    assert [each.facts for each in site.entities()] == [3, 1]
 
 
 def test_searching_filters_and_dates_are_the_speakers_own(page, site):

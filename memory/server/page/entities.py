@@ -38,7 +38,8 @@ def show_entity(slug: str, screen: Reading) -> Response:
         for history in (False, True)
     )
     chart = chart_of([page for page in ever if page.type == "fact"], datetime.now(UTC))
-    return screen.render("entity", entity=entity, holding=holding, chart=chart)
+    actions = memory.actions(namespace=namespace, about=entity.slug, limit=_FACTS_SHOWN)  # However old.
+    return screen.render("entity", entity=entity, holding=holding, actions=actions, chart=chart)
 
 
 @router.post("/alias")
