@@ -43,6 +43,11 @@ def topic_of(text: str) -> set[str]:
     return {"price" if word in _PRICES else word for word in content_of(text) - _LINKING}
 
 
+def _leads_to_value(verb: re.Match[str]) -> bool:
+    is_noun = re.search(r"\b(?:an?|the|on) $", verb.string[: verb.start()])  # "On push to main".
+    return not is_noun and bool(_TO.match(verb.string, verb.end()))
+
+
 def _second_clause(claim: str) -> Clause | None:
     parts = [part for sentence in sentences(claim) for part in clauses(sentence)]
     return parse(parts[-1].text, parts[-1].start) if len(parts) > 1 else None
@@ -93,9 +98,7 @@ class Reading:
         # The subject's own noun: "lead" in "the tech lead for Juniper".
         self.head = topic_of(re.split(r" (?:of|for|at|in|on|with) ", self.subject)[0].rpartition(" ")[2])
         # The verb, where it says that something was changed to a value.
-        self.move = next(
-            (verb for verb in cues.CHANGES.finditer(claim) if _TO.match(claim, verb.end())), None
-        )
+        self.move = next((verb for verb in cues.CHANGES.finditer(claim) if _leads_to_value(verb)), None)
         opening = _NEXT_VERB.split(claim)[0]
         self.is_denial = bool(
             cues.HISTORY.search(claim) or cues.WISHES.search(opening) or (clause and clause.is_negated)
