@@ -38,12 +38,7 @@ def texts(memory):
 
 def test_it_opens_whole_is_enriched_without_duplicates_and_can_be_erased(released, model, home):
     memory, expected = released
-    found = held_by(memory)
-    moved = memory.history("facts/backups", **ACME)[1]  # What `restore` left behind is no longer listed.
-    found["pages of acme"].append(moved.model_dump(mode="json"))
-    for pages in (found["pages of acme"], expected["pages of acme"]):
-        pages.sort(key=lambda page: (page["slug"], page["version"]))
-    for what, held in found.items():
+    for what, held in held_by(memory).items():
         assert len(held) == len(expected[what]), what
         for now, then in zip(held, expected[what], strict=True):
             if "東京" in then["content"] and "valid_from" in then:  # Dated 2062, so it counts from today.

@@ -16,7 +16,7 @@ from erstwhile.facade.base import Base, check_paging
 from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments, SearchOptions, query_text
 from erstwhile.store import days, turns, views
 from erstwhile.store.database import Tx
-from erstwhile.store.listing import IS_LISTED, Listing, count_listed, in_period, list_versions
+from erstwhile.store.listing import IS_KEPT, Listing, count_listed, in_period, list_versions
 
 
 class Recalling(Base):
@@ -130,7 +130,7 @@ class Recalling(Base):
         with self._reading(namespace) as tx:
             wanted = replace(page_filter(tx, options), type=type)
             period = in_period(options.since, options.until)
-            found = list_versions(tx, wanted, listing, IS_LISTED, period)
+            found = list_versions(tx, wanted, listing, IS_KEPT, period)
             is_whole = not offset and len(found) != limit
             total = len(found) if is_whole else count_listed(tx, wanted, listing.viewpoint, period)
             return Listed(views.to_pages(tx, found), total)

@@ -37,6 +37,7 @@ _ORDERS: dict[Order, list[sa.ColumnElement[Any]]] = {
     "starting": [VERSIONS.c.valid_from, VERSIONS.c.id],
 }
 IS_LISTED = sa.func.coalesce(VERSIONS.c.ending, "").not_in(SET_ASIDE)
+IS_KEPT = sa.func.coalesce(VERSIONS.c.ending, "") != "discarded"  # Also the records that restoring leaves.
 _WITH_SUBJECTS = sa.select(SUBJECTS.c.version_id).where(own(SUBJECTS))
 _WITH_TURNS = sa.select(CITATIONS.c.version_id).join(TURNS).where(own_narrowly(TURNS))
 
@@ -164,7 +165,7 @@ def list_versions(tx: Tx, wanted: PageFilter, listing: Listing, *also: Condition
 
 def count_listed(tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, period: Condition) -> int:
     if wanted.tags:
-        return len(list_versions(tx, wanted, Listing(viewpoint), IS_LISTED, period))
+        return len(list_versions(tx, wanted, Listing(viewpoint), IS_KEPT, period))
     if viewpoint == Viewpoint() and wanted == PageFilter(type=wanted.type, kind=wanted.kind):
         of_type = sa.true() if wanted.type is None else OF_TYPE.get(wanted.type, sa.false())
         of_kind = sa.true() if wanted.kind is None else VERSIONS.c.kind == wanted.kind
@@ -172,7 +173,7 @@ def count_listed(tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, period: Condi
         return sum(
             tx.run(sa.union_all(counted.where(IS_ENDLESS), counted.where(IS_ENDING, IS_LISTED))).scalars()
         )
-    statement = wanted.versions().where(*viewpoint.conditions(), IS_LISTED, period)
+    statement = wanted.versions().where(*viewpoint.conditions(), IS_KEPT, period)
     return tx.run(statement.with_only_columns(sa.func.count())).scalar() or 0
 
 
