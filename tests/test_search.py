@@ -227,7 +227,7 @@ class TestAsk:
         assert "$40" not in model.everything_sent()
 
     def test_a_question_about_the_past_is_shown_history(self, memory, model):
-        model.next = [{"found": True, "answer": "It was $40 [2]."}]
+        model.next = [{"found": True, "answer": "It was $40 [1]."}]
         answer = memory.ask("What was the seat price before?")
         assert (answer.text, answer.citations[0].hit.status) == ("It was $40 [1].", "superseded")
 
