@@ -145,6 +145,33 @@ def test_of_two_current_facts_on_one_matter_the_newer_is_first(local):
     assert local.query("team size of 12")[0].slug == "facts/a"
 
 
+def test_a_new_figure_told_in_passing_comes_before_the_old(local):
+    talk(
+        local,
+        [user("I go to the gym 3 times a week."), assistant("Nice routine.")],
+        [user("Any tips for sore legs? I'm up to 5 gym sessions a week.")],
+        OTHER_MATTERS,
+    )
+    assert "5 gym sessions" in local.query("How often do I go to the gym?")[0].summary
+
+
+def test_a_later_figure_of_someone_else_is_not_taken_for_news(local):
+    talk(local, [user("My rent is $1,200 a month.")], [user("My sister's rent is $900 a month.")])
+    assert "$1,200" in local.query("How much is my rent?")[0].summary
+
+
+def test_a_speaker_is_known_by_their_own_introduction_not_by_whom_they_introduce(local):
+    said = ["I'm the CFO here.", "Priya is the new designer.", "We modelled eight seats.", "Correct."]
+    talk(local, *([user(text, name="Dana")] for text in said))
+    assert "CFO" in local.query("Who is Dana?")[0].summary
+
+
+def test_assent_recalls_nothing_though_it_was_said_before(local):
+    talk(local, [user("Go ahead with the Postgres migration."), user("Yes, go ahead.")])
+    assert local.query("yes, go ahead", min_score=RELEVANT_SCORE) == []
+    assert local.query("go ahead with the migration", min_score=RELEVANT_SCORE)
+
+
 def test_who_knows_finds_the_person(local):
     local.remember("Mira handled customs declarations at Maersk for years", about=["people/Mira Voss"])
     local.remember("Jon knows everyone in the building", about=["people/Jon Aker"])
@@ -158,7 +185,8 @@ def test_the_assistant_is_first_only_when_asked_what_it_said(local):
     advice = "For a desk lamp, the BenQ ScreenBar saves space. A desk lamp should have a dimmer."
     talk(local, [user(own), assistant(advice)], OTHER_MATTERS)
     assert local.query("What happened to my desk lamp?")[0].sources[0].role == "user"
-    assert local.query("Which desk lamp did you recommend?")[0].summary == advice
+    for question in ("Which desk lamp did you recommend?", "Remind me which desk lamp saves space"):
+        assert local.query(question)[0].summary == advice
 
 
 def test_a_relative_date_counts_from_the_moment_asked_about(local):

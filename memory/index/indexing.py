@@ -15,7 +15,11 @@ from erstwhile.store.pages import Version
 from erstwhile.store.passages import Flag, Lifetime, NewPassage, NewRows, Owner, Type, Writer, lifetime_of
 from erstwhile.store.turns import StoredSession, StoredTurn
 
-_FLAG_OF_KIND: dict[str | None, int] = {"decision": Flag.DECIDES, "preference": Flag.PREFERS}
+_FLAG_OF_KIND: dict[str | None, int] = {
+    "decision": Flag.DECIDES,
+    "preference": Flag.PREFERS,
+    "action_item": Flag.TASK,
+}
 
 
 def is_spoken(turn: StoredTurn) -> bool:
@@ -96,6 +100,9 @@ def _tone_flags(text: str, fact: Version | None = None) -> int:
         Flag.DECIDES: tone.decides,
         Flag.CHANGES: tone.changes,
         Flag.PREFERS: tone.prefers,
+        Flag.MONEY: tone.has_money,
+        Flag.INTRODUCES: tone.introduces,
+        Flag.OF_ANOTHER: tone.is_of_another,
     }
     of_kind = _FLAG_OF_KIND.get(fact.kind, 0) if fact else 0
     return sum(flag for flag, is_set in holds.items() if is_set) | of_kind

@@ -29,7 +29,8 @@ _PLEASANTRIES = frozenset(
         sorry ok okay alright sure yes yeah yep nope oh ah wow hm hmm haha lol well good great nice cool awesome
         amazing perfect fine interesting helpful glad happy sounds makes sense got see talk soon later take care
         really much lot hope help appreciate hear worries problem anything else anytime know let right totally
-        definitely absolutely exactly will going today привет спасибо пока хорошо ладно отлично"""
+        definitely absolutely exactly will going ahead continue proceed today
+        привет спасибо пока хорошо ладно отлично"""
     )
 )
 _OWN = re.compile(r"\b(?:i|my|we|our|я|мы|мо[йяие]|наш\w{0,2})\b")
@@ -47,11 +48,14 @@ _TIME = re.compile(
 )
 _DECIDES = re.compile(
     r"\b(?:decided|decision(?=:| is)|agreed|settled|chose|chosen|opted|approved|(?:go|going|went) (?:ahead )?with"
-    r"|(?:stick|sticking|stay|staying) with|change of plans?|we(?:['’]ll| will)|let['’]?s|from now on|final"
+    r"|(?:stick|sticking|stay|staying) with|change of plans?|new plan|(?:switch|switching|switched) to|make (?:it|that)"
+    r"|will be|we(?:['’]ll| will)|let['’]?s|from now on|final"
     r"|решил[иа]?|договорились)\b"
 )
 _CHANGES = re.compile(
     r"\b(?:now|instead|no longer|any ?more|actually|change of plans?|scratch that|correction|update(?=:)"
+    r"|second thoughts?|after all|(?:up|down) to|(?:the|our|my) new|new \w+(?=:)|grown|grew|switching|moving"
+    r"|(?:push|bump|dropp|decreas|reach|add)ed"
     r"|(?:chang|updat|switch|mov|rais|lower|increas|reduc|extend|reschedul|postpon|revis|adjust|improv)ed"
     r"|теперь|вместо)\b"
 )
@@ -59,6 +63,13 @@ _PREFERS = re.compile(
     r"\b(?:i|we) (?:\w+ ){0,2}(?:prefer|like|love|enjoy|hate|dislike|avoid)\b|\bmy favou?rite\b"
     r"|(?:^|[.!] )(?:please )?(?:always|never) "
 )
+_MONEY = re.compile(r"[$€£¥₹₽] ?\d|\d ?[€₽]|\b(?:dollars?|euros?|bucks|usd|eur|gbp|руб\w*)\b")
+_INTRODUCES = re.compile(
+    r"(?:\b(?:is|am|became|as)|\bi['’]m|he['’]s)(?: now| also)? (?:the|an?|our|my|their|head of|from)\b"
+    r"|\b(?:works? (?:at|as|for|in)|reports? to|promoted to|joined|leads?|runs?|manages?|heads|founded|lives? in)\b"
+)
+_OF_ANOTHER = re.compile(r"\b(?:his|her|their|(?!(?:it|let|that|there|here|what|user)['’])\w+['’]s)\b")
+_SUBJECT_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -71,13 +82,30 @@ class Tone:
     decides: bool
     changes: bool
     prefers: bool
+    has_money: bool
+    introduces: bool  # It says who or what someone is.
+    is_of_another: bool
 
 
 def tone_of(text: str) -> Tone:
     """Everything but `tells_nothing` is read from the sentences that tell something."""
     told = " ".join(sentence for sentence in _SENTENCE.findall(text.lower()) if _tells(sentence.strip()))
-    cues = (_OWN, _RECOUNTS, _QUANTITY, _TIME, _DECIDES, _CHANGES, _PREFERS)
+    cues = (_OWN, _RECOUNTS, _QUANTITY, _TIME, _DECIDES, _CHANGES, _PREFERS, _MONEY, _INTRODUCES, _OF_ANOTHER)
     return Tone(not told, *(bool(cue.search(told)) for cue in cues))
+
+
+def introduced_in(text: str) -> set[str]:
+    """The words just before each "is the" or "works at", among which is whoever is being introduced."""
+    text = text.lower()
+    return {
+        word
+        for cue in _INTRODUCES.finditer(text)
+        for word in re.findall(r"\w+", re.split(r"[.!?;] ", text[: cue.start() + 1])[-1])[-_SUBJECT_WORDS:]
+    }
+
+
+def is_small_talk(text: str) -> bool:
+    return bool(said := terms(text)) and _PLEASANTRIES.issuperset(said)
 
 
 def _tells(sentence: str) -> bool:

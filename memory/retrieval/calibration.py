@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from erstwhile.core.models.pages import Hit
+from erstwhile.language.tone import is_small_talk
 from erstwhile.retrieval import weights
 from erstwhile.retrieval.fusion import Ranked
 
@@ -12,12 +13,13 @@ _JUDGED = 3
 _LANE = "calibration"
 
 
-def calibrated(ranked: Sequence[Ranked], *, has_meaning: bool, strategy: str) -> list[Ranked]:
+def calibrated(ranked: Sequence[Ranked], query: str, *, has_meaning: bool, strategy: str) -> list[Ranked]:
     """The best hit scores the chance that memory bears on the query, and the others less by how far they trail."""
     if not ranked:
         return []
     model = weights.BEARING if has_meaning else weights.BEARING_BY_WORDS
     chance, top = max(_bearing(entry, model) for entry in ranked[:_JUDGED]), ranked[0].score
+    chance *= weights.SMALL_TALK_SHARE if is_small_talk(query) else 1
 
     def scored(entry: Ranked) -> Ranked:
         is_by_rank = strategy == "rrf" and has_meaning

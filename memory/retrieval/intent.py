@@ -11,7 +11,8 @@ _OF_ASSISTANT = re.compile(
     rf"\b(?:you|assistant|agent|bot)(?:['’](?:ve|d)| have| had)? (?:\w+ )?(?:{_TOLD})\b"
     r"|\b(?:did|had) (?:you|the (?:assistant|agent|bot))\b|\byour (?:\w+ )?(?:advice|answer|suggestion|recommendation)"
     r"|\b(?:our|the|that) (?:previous|earlier|last|past) (?:chat|conversation|discussion)\b"
-    r"|\bwe (?:discussed|talked about)\b"
+    r"|\bour (?:chat|conversation|discussion) (?:about|on|regarding)\b|\bwe (?:discussed|talked about)\b"
+    r"|\b(?:was|were) (?:suggested|recommended)\b|\bremind me\b(?!.*\b(?:i|my|we|our)\b)"
 )
 _OF_SELF = re.compile(r"\b(?:i|my|mine|myself|user|я|мо[йяие])\b")
 _OF_TIME = re.compile(
@@ -21,7 +22,10 @@ _OF_TIME = re.compile(
 _OF_QUANTITY = re.compile(
     r"\b(?:how (?:many|much|long|old|often|far)|total|number|amount|price|cost|average|percentage|сколько)\b"
 )
-_OF_DECISION = re.compile(r"\b(?:decid\w+|decisions?|agreed?|settled?|cho(?:o?se|sen)|concluded?|решил\w*)\b")
+_OF_MONEY = re.compile(r"\b(?:pric\w+|costs?|money|pay|paid|budget|salary|fees?|expenses?|charge|цен\w+)\b")
+_OF_DECISION = re.compile(
+    r"\b(?:decid\w+|decisions?|agreed?|settled?|cho(?:o?se|sen)|concluded?|did we think|решил\w*)\b"
+)
 _OF_THE_PAST = re.compile(
     r"\b(?:before|previous(?:ly)?|earlier|original(?:ly)?|initial(?:ly)?|formerly|used to|use to|at first|old|раньше)\b"
 )
@@ -44,6 +48,7 @@ class Intent:
     of_self: bool
     of_time: bool
     of_quantity: bool
+    of_money: bool
     of_decision: bool
     of_the_past: bool
     of_asking: bool
@@ -57,6 +62,7 @@ def intent_of(query: str) -> Intent:
         _OF_SELF,
         _OF_TIME,
         _OF_QUANTITY,
+        _OF_MONEY,
         _OF_DECISION,
         _OF_THE_PAST,
         _OF_ASKING,

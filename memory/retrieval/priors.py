@@ -27,12 +27,14 @@ def of_passages(
     at_work = conversation.is_at_work(cache, shown)
     # Where the assistant's words may be the answer, nothing favours a person's.
     is_favoured = ~at_work & (not intent.of_assistant)
+    decides = np.maximum(has(Flag.DECIDES), has(Flag.CHANGES) / 2)
     is_idle = only_prompts(cache, shown, intent)
     return {
         "answer": intent.of_time * has(Flag.TIME, told)
         + intent.of_quantity * weights.QUANTITY_SHARE * has(Flag.QUANTITY)
+        + intent.of_money * has(Flag.MONEY)
         + intent.for_advice * has(Flag.PREFERS) * is_persons,
-        "decision": intent.of_decision * np.maximum(has(Flag.DECIDES), has(Flag.CHANGES) / 2) * is_persons,
+        "decision": intent.of_decision * (decides * is_persons - has(Flag.TASK) / 2),
         "assistant": has(Flag.ASSISTANT) * _against_assistant(at_work, intent),
         "substance": _substance(cache, turns),
         # It loses in step with its match: "Let's talk about pricing" matches "pricing" as well as anything can.

@@ -15,7 +15,7 @@ from erstwhile.retrieval.evidence import Meaning
 from erstwhile.retrieval.fusion import Lanes, Ranked, fold_turns_into_facts, fuse
 from erstwhile.retrieval.intent import intent_of, without_frame
 from erstwhile.retrieval.options import SearchOptions
-from erstwhile.retrieval.subjects import Subjects, says_only
+from erstwhile.retrieval.subjects import Subjects, introductions, says_only
 from erstwhile.retrieval.versions import side_by_side
 from erstwhile.store.passages import Flag, Type
 
@@ -45,7 +45,7 @@ def rank(cache: PassageCache, request: Request, nearest: Nearest, count: int) ->
     ranked = _Ranking(cache, request, listable).top(nearest, count)
     if request.options.include_superseded:
         ranked = side_by_side(cache, ranked, listable)
-    return calibrated(ranked, has_meaning=bool(request.meaning), strategy=request.strategy)
+    return calibrated(ranked, request.text, has_meaning=bool(request.meaning), strategy=request.strategy)
 
 
 class _Ranking:
@@ -64,7 +64,8 @@ class _Ranking:
         self.named = {entity for meant in named.values() for entity in meant}
         self.about = self.subjects.facts_about(self.named)
         self.speakers_names = wording.naming_terms(cache, request.text)
-        self.is_only_a_name = says_only(request.text, [*terms(" ".join(named)), *self.speakers_names])
+        self.name = [*terms(" ".join(named)), *self.speakers_names]
+        self.is_only_a_name = says_only(request.text, self.name)
         self.replaced = self._lately_replaced()
         self.keyword = self.coverage = self.page = self.literal = self.title = np.zeros(
             cache.size, np.float32
@@ -124,7 +125,7 @@ class _Ranking:
         scores, parts = fuse(fold_turns_into_facts(cache, lanes), self.request.strategy)
         if self._wants_the_latest():
             parts |= self._weighted(
-                newer=recency.lifts(cache, shown, scores, highest(self.coverage), self.intent.of_decision)
+                newer=recency.lifts(cache, shown, scores, highest(self.coverage), self.intent)
             )
             scores = scores + parts["newer"]
         order = np.lexsort((-heads, -cache.said_at[heads], -scores))[:count]
@@ -142,7 +143,8 @@ class _Ranking:
         ]
 
     def _wants_the_latest(self) -> bool:
-        return bool(self.request.meaning) and self.dated is None and not self.intent.of_the_past
+        is_timeless = self.dated is None and not self.intent.of_the_past
+        return bool(self.request.meaning) and is_timeless and not self.is_only_a_name
 
     def _weighted(self, **lanes: Floats) -> dict[str, Floats]:
         return {
@@ -154,7 +156,10 @@ class _Ranking:
         cache, meaning = self.cache, self.request.meaning
         by_words = self.keyword + self.literal + self.page + self.title
         is_dated = self.dated is not None and meaning is not None and self.dated > 0.3
-        found = [self.replaced, self.about[-count:] if self.is_only_a_name else _NOTHING]
+        found = [self.replaced]
+        if self.is_only_a_name:
+            found.append(self.about[-count:])
+            by_words *= 1 + (cache.flags & Flag.INTRODUCES > 0)
         # An assistant says far more than people do, and would leave them no place.
         of_assistant = self.searched & cache.derived(conversation.assistants)[:-1]
         for among, most in ((self.searched & ~of_assistant, count), (of_assistant, count // 2)):
@@ -232,7 +237,8 @@ class _Ranking:
         asks_for_a_view = without_frame(self.request.text) != self.request.text
         share = weights.FORMER_VIEW_SHARE if asks_for_a_view else weights.PAST_SHARE
         share = weights.NO_TOPIC_SHARE if len(self.replaced) else share
-        return share * (is_old & (self.cache.type[heads] == Type.FACT)).astype(np.float32)
+        is_view = (self.cache.type[heads] == Type.FACT) & (self.cache.flags[heads] & Flag.TASK == 0)
+        return share * (is_old & is_view).astype(np.float32)
 
     def _context(self, heads: Ints, shown: Ints, own: dict[str, Floats]) -> dict[str, Floats]:
         cache = self.cache
@@ -240,6 +246,11 @@ class _Ranking:
         direct = self.weights.keyword * self.keyword
         direct[heads] = own["keyword"] + own["semantic"] + own["literal"]
         direct *= self.searched  # A replaced value lends nothing to the turns around it.
+        introduces = np.zeros(len(heads), np.bool_)
+        if self.is_only_a_name:
+            direct *= 0  # Nor does a name, which stands on all that its bearer says.
+            is_theirs = conversation.said_by(cache, heads, self.speakers) > 0
+            introduces = introductions(cache, shown, self.name, is_theirs)
         # A fact entered directly has no conversation, so it stands in for its own.
         alone = np.maximum(direct[heads], 0) * ((cache.type[heads] == Type.FACT) & (turns < 0))
         dependence = conversation.dependence(cache, turns) * ~priors.only_prompts(cache, shown, self.intent)
@@ -256,6 +267,7 @@ class _Ranking:
             hop=self._hop(heads, direct),
             speaker=self._of_speakers(heads, is_about),
             subject=is_about * np.float32(weights.ONLY_SUBJECT_SHARE if self.is_only_a_name else 1),
+            introduction=introduces.astype(np.float32),
             date=np.zeros(len(heads), np.float32) if self.dated is None else self.dated[heads],
             history=self._history(heads),
             **priors.of_passages(cache, shown, turns, self.intent, direct[heads]),

@@ -4,11 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from erstwhile.index.passage_cache import Ints, PassageCache
+from erstwhile.index.passage_cache import Ints, Mask, PassageCache
 from erstwhile.language.terms import terms, words
+from erstwhile.language.tone import introduced_in
 from erstwhile.language.word_classes import STOP_WORDS
-from erstwhile.store import entities
-from erstwhile.store.passages import Type
+from erstwhile.store import entities, passages
+from erstwhile.store.passages import Flag, Type
 
 _MOST_WORDS = 60
 _LONGEST_NAME = 4
@@ -78,6 +79,17 @@ class Subjects:
 
 def heads_of(cache: PassageCache, version_ids: Collection[int]) -> Ints:
     return np.unique(cache.head[(cache.type == Type.FACT) & np.isin(cache.owner_id, list(version_ids))])
+
+
+def introductions(cache: PassageCache, seqs: Ints, name: Collection[str], is_theirs: Mask) -> Mask:
+    """Which passages say who the bearer of these terms is. `is_theirs` marks those in which "I" is that person."""
+    found = np.zeros(len(seqs), np.bool_)
+    places = np.flatnonzero(cache.flags[seqs] & Flag.INTRODUCES)
+    stored = passages.by_seq(cache.tx, seqs[places].tolist())
+    for at in places:
+        subject = introduced_in(stored[seqs[at]].text)
+        found[at] = (is_theirs[at] and "i" in subject) or not set(terms(" ".join(subject))).isdisjoint(name)
+    return found
 
 
 def says_only(text: str, naming_terms: Collection[str]) -> bool:

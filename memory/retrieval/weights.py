@@ -23,9 +23,10 @@ class Weights:
     # What the query asks for.
     speaker: float = 0.8
     subject: float = 0.15
+    introduction: float = 1.2
     date: float = 1.3
     answer: float = 0.3
-    decision: float = 0.8
+    decision: float = 0.95
     assistant: float = -0.45
     history: float = -0.3
     # Whatever the query.
@@ -64,11 +65,13 @@ RRF_OFFSET = 60
 
 # Two passages are on the same matter if they are this alike, and the newer has this share of the query's words.
 SAME_MATTER_COSINE, SAME_MATTER_WORDS = 0.5, 0.75
+RESTATING_WORDS = 0.5  # Enough if both give a figure and have this share of the query's words.
 SAME_CHANGE_COSINE = 0.35  # Enough if the newer says that it changes something.
 
 # The log-odds that a query's best hit bears on it.
 BEARING = {"bias": -5.0, "cosine": 10.0, "keyword": 4.0}
 BEARING_BY_WORDS = {"bias": -2.5, "keyword": 6.0}
+SMALL_TALK_SHARE = 0.4  # Of that chance: "yes, go ahead" matches every earlier "go ahead".
 SCORE_DECAY = 0.8  # How fast scores fall with the distance from the best hit's sum of lanes.
 # As `min_score`, it leaves nothing for a prompt that nothing in memory bears on.
 RELEVANT_SCORE = 0.5

@@ -62,6 +62,10 @@ class Flag(IntEnum):
     DECIDES = 512
     CHANGES = 1024
     PREFERS = 2048
+    MONEY = 4096
+    INTRODUCES = 8192
+    OF_ANOTHER = 16384
+    TASK = 32768
 
 
 @dataclass(frozen=True)
