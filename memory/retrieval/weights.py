@@ -8,7 +8,7 @@ class Weights:
     # Evidence from the passage itself.
     keyword: float = 1.0
     coverage: float = 0.3
-    semantic: float = 0.19
+    semantic: float = 0.25
     literal: float = 1.5
     # From the rest of a note.
     page: float = 0.5
@@ -34,7 +34,7 @@ class Weights:
     chatter: float = -0.4
     personal: float = 0.12
     opening: float = 0.25
-    fact: float = 0.1
+    fact: float = 0.05
     newer: float = 1.0
 
 
@@ -57,7 +57,7 @@ AT_WORK_SHARE = 0.0
 PAST_SHARE, FORMER_VIEW_SHARE, NO_TOPIC_SHARE = -0.5, -3.0, -5.0
 QUANTITY_SHARE = 0.5  # Of the `answer` weight.
 MANY_CHUNKS_DISCOUNT = 0.2  # Standard deviations for each factor of e in a note's chunks.
-NOTE_SEMANTIC_SHARE = 0.8  # A note has `centroid` too.
+NOTE_SEMANTIC_SHARE = 0.6  # A note has `centroid` too.
 AGENT_KEYWORDS = {"short_query": 1.0, "rephrased_query": 0.5, "expected_answer": 0.5}
 AGENT_VECTORS = {"rephrased_query": 1.0, "expected_answer": 1.0}
 LEAST_SIMILARITY = 0.15
