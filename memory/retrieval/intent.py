@@ -40,6 +40,7 @@ _FRAME = re.compile(
 _FOR_ADVICE = re.compile(
     r"\b(?:recommend|suggest|recommendations?|suggestions?|advice|tips|ideas|should i|help me)\b"
 )
+_FIGURE = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Intent:
     of_the_past: bool
     of_asking: bool
     for_advice: bool
+    names_a_figure: bool
 
 
 def intent_of(query: str) -> Intent:
@@ -67,6 +69,7 @@ def intent_of(query: str) -> Intent:
         _OF_THE_PAST,
         _OF_ASKING,
         _FOR_ADVICE,
+        _FIGURE,
     )
     return Intent(*(bool(cue.search(text)) for cue in cues))
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, PassageCache
+from erstwhile.index.passage_cache import Ints, Mask, PassageCache
 from erstwhile.index.vector_index import best
 from erstwhile.retrieval import weights
 from erstwhile.retrieval.intent import Intent
 from erstwhile.store.passages import Flag, Type
 
 _COMPARED = 12
-_MOST_LIFT, _MOST_LIFT_OF_A_CHANGE = 0.8, 2.2
+_MOST_LIFT, _MOST_LIFT_OF_A_CHANGE = 1.0, 2.5
+_LEAST_WORDS = 0.2
 _JUST_ABOVE = 0.002
 
 
@@ -31,36 +32,36 @@ def lifts(cache: PassageCache, shown: Ints, scores: Floats, words: Floats, inten
     return np.subtract(lifted, scores, out=np.zeros_like(scores), where=np.isfinite(scores))
 
 
-def _may_outdate(
-    cache: PassageCache, seqs: Ints, scores: Floats, words: Floats, intent: Intent
-) -> np.ndarray:
+def _may_outdate(cache: PassageCache, seqs: Ints, scores: Floats, words: Floats, intent: Intent) -> Mask:
     """Whether each passage (rows) may be the later word on the matter of each other (columns)."""
-    vectors, flags = cache.vectors(seqs), cache.flags[seqs]
+    vectors, flags, is_fact = cache.vectors(seqs), cache.flags[seqs], cache.type[seqs] == Type.FACT
     alike = np.einsum("ad,bd->ab", vectors, vectors)
-
-    def both(holds: np.ndarray) -> np.ndarray:
-        return np.asarray(holds[:, None] & holds[None, :])
-
-    decides, figures = both(flags & Flag.DECIDES > 0), both(flags & Flag.QUANTITY > 0)
-    gives_a_value = both(cache.type[seqs] == Type.FACT) | figures | decides
-    has_the_words = words[:, None] >= weights.SAME_MATTER_WORDS * words[None, :]
-    changes = (flags & Flag.CHANGES > 0)[:, None] & (alike >= weights.SAME_CHANGE_COSINE)
+    decisions, figures = _both(flags & Flag.DECIDES > 0), _both(flags & Flag.QUANTITY > 0)
+    changes = (flags & Flag.CHANGES > 0)[:, None]
+    is_alike = alike >= weights.SAME_MATTER_COSINE
+    is_a_change = changes & (alike >= weights.SAME_CHANGE_COSINE)
+    has_the_words = words[:, None] >= np.maximum(weights.SAME_MATTER_WORDS * words, _LEAST_WORDS)
     # A new figure is often told in passing, in a turn that is about something else.
-    restates = has_the_words & figures & both(words >= weights.RESTATING_WORDS)
-    gap = scores[None, :] - scores[:, None]
-    is_same = (has_the_words & (changes | (alike >= weights.SAME_MATTER_COSINE))) | restates
-    is_sure = (flags & Flag.CHANGES > 0)[:, None] & (
-        restates | (figures & both(words > 0) & (alike >= weights.SAME_MATTER_COSINE))
-    ) | (changes & decides & intent.of_decision)
-    # "My sister's rent" is no news of mine, a task ends no decision, and only a price replaces a price.
-    only_newer = flags[:, None] & ~flags[None, :]
-    is_same &= (only_newer & (Flag.OF_ANOTHER | Flag.TASK) == 0) & (only_newer.T & Flag.MONEY == 0)
-    is_same = (is_same & (gap <= _MOST_LIFT)) | (is_sure & (gap <= _MOST_LIFT_OF_A_CHANGE))
-    turns = np.where(cache.type[seqs] == Type.FACT, cache.link[seqs], cache.head[seqs])
-    is_one_telling = (turns[:, None] == turns[None, :]) & (turns >= 0)
-    return np.asarray(
-        is_same
-        & gives_a_value
-        & ~is_one_telling
-        & (cache.status[seqs][:, None] <= cache.status[seqs][None, :])
-    )
+    restates = has_the_words & figures & _both(words >= weights.RESTATING_WORDS)
+
+    is_likely = (has_the_words & (is_alike | is_a_change)) | restates
+    is_likely &= (_both(is_fact) | figures | decisions) & _are_of_a_kind(flags)
+    is_sure = (changes & restates) | (is_a_change & decisions & intent.of_decision)
+    if not intent.names_a_figure:  # Or that figure is the one wanted.
+        is_sure |= changes & figures & is_alike & _both(words > 0)
+
+    gap = scores - scores[:, None]
+    turns, status = np.where(is_fact, cache.link[seqs], cache.head[seqs]), cache.status[seqs]
+    is_one_telling = (turns[:, None] == turns) & (turns >= 0)
+    is_near = (is_likely & (gap <= _MOST_LIFT)) | (is_sure & (gap <= _MOST_LIFT_OF_A_CHANGE))
+    return np.asarray(is_near & ~is_one_telling & (status[:, None] <= status))
+
+
+def _are_of_a_kind(flags: Ints) -> Mask:
+    """My sister's rent is no news of mine, a task ends no decision, and only a price replaces a price."""
+    only_newer = flags[:, None] & ~flags
+    return np.asarray((only_newer & (Flag.OF_ANOTHER | Flag.TASK) == 0) & (only_newer.T & Flag.MONEY == 0))
+
+
+def _both(holds: Mask) -> Mask:
+    return holds[:, None] & holds

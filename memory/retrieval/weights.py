@@ -19,7 +19,7 @@ class Weights:
     neighbours: float = 0.15
     reply: float = 0.15
     session: float = 0.5
-    hop: float = 0.6
+    hop: float = 1.0
     # What the query asks for.
     speaker: float = 0.8
     subject: float = 0.15
