@@ -134,10 +134,8 @@ UNDOES = _any(
 )
 RETURNS = _any("back, again, return(?:ed|ing), restored, reinstated, re-\\w+ed")
 NOW_HOLDS = _any("now, (?:my|our|the) new, new job, ^new, became")
-NOW = _any(
-    f"""{NOW_HOLDS.pattern}, nowadays, these days, going forward, as of, starting, actually, again,
-    once more, becomes"""
-)
+HENCEFORTH = _any("nowadays, these days, going forward, as of, from (?:now|here) on")
+NOW = _any(f"{NOW_HOLDS.pattern}, {HENCEFORTH.pattern}, starting, actually, again, once more, becomes")
 TOLD_WHEN = _any("today, tonight, (?:last|this) (?:night|morning|afternoon|evening|week|month|year|time)")
 WISHES = _any(
     "(?:wants?|wanted|hopes?|hoping|offered|asked|threatened|tried|trying) to, (?:my|our) (?:old|former)"
@@ -155,7 +153,8 @@ CHANGES = _any(
 ENDS = _any(
     """(?:dropp|ditch)(?:ed|ing)(?= (?-i:[A-Z])), stopped, quit, cancell?ed, sold, ended, terminated,
     removed, retired, discontinued, decommissioned, scrapped, abandoned, lifted, revoked, withdrawn,
-    expired, stepped down, left(?= (?-i:[A-Z])), (?:dropped|pulled) out of,
+    expired, stepped down, resigned, closed(?= (?:down|the|my|our)\\b),
+    (?:gave|given)(?= (?:\\w+ ){0,3}away), left(?= (?-i:[A-Z])), (?:dropped|pulled) out of,
     (?:is|are) (?:over|off|gone)(?=,|\\W*$), (?:gave|given) up, c[ao]me off, (?:got|gotten) rid of,
     called off, shut down, paid off, moved (?:out|off)"""
 )

@@ -8,6 +8,7 @@ from erstwhile.extractors.builtin.values import content_of, first_phrase, undate
 from erstwhile.language.terms import terms
 
 _CONTRAST = re.compile(r",? but\b|;")
+_PARTICLE = re.compile(r"^ (?:as(?: an?)?|from)\b| (?:away|for good)\b")
 _FRAMING = frozenset(terms("think thought idea big huge used find found myself grown started"))
 
 
@@ -21,7 +22,8 @@ def ends(old: Reading, new: Reading) -> bool:
     held = topic_of(old.claim)
     if new.subject and not topic_of(new.subject) <= old.around:
         return False
-    if old.subject and not old.head <= new.words | lexicon.MEASURES:
+    is_possession = old.verb == "have" and old.subject.startswith("our ")
+    if old.subject and not is_possession and not old.head <= new.words | lexicon.MEASURES:
         return False  # "I sold my car" doesn't end "my sister's car is red" or "the car park is full".
     is_covered = len(ended - old.around) <= (len(ended & held) >= 2) and bool(ended & held - lexicon.EVERYDAY)
     return (
@@ -43,7 +45,7 @@ def _ended(new: Reading) -> set[str]:
         and not clause.is_negated
         and "will" not in clause.helpers
     ):
-        rest = first_phrase(undated(claim[ending.end() :], new.statement.said_at.date()))
+        rest = first_phrase(undated(_PARTICLE.sub("", claim[ending.end() :]), new.statement.said_at.date()))
         is_one_of_several = re.match(r" (?:an?|some|one|\d+|by|at|for|to|up)\b", rest) and clause.is_own
         is_of_object = clause.is_own or rest.startswith((" the ", " my ", " our "))
         return set() if is_one_of_several else topic_of(rest if is_of_object else new.subject)
