@@ -39,7 +39,7 @@ def one_query(memory: Memory, questions: list[str]) -> float:
     memory.process()
     times = [
         timed(memory.query, question, namespace=f"team-{number % _NAMESPACES}")
-        for number, question in enumerate(questions)
+        for number, question in enumerate(questions[:300])
     ]
     return mean(times[len(times) // 10 :])
 

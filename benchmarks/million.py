@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ from benchmarks.contenders import in_new_process
 from benchmarks.reporting import timed, workspace
 from benchmarks.synthetic import made_up_vectors, spliced
 from erstwhile import Memory
+from erstwhile.extraction.worker import index_pending
 
 _TURNS_A_FILE = 20_000
 _COLD_STARTS = 3
@@ -23,20 +25,24 @@ _COLD_STARTS = 3
 
 def fill(home: Path, messages: list[dict[str, Any]], size: int) -> None:
     with Memory(home) as memory:
-        if (held := memory.status().turns) >= size:
-            return
-        turns, began = islice(spliced(messages), held, size), time.perf_counter()
-        while some := list(islice(turns, _TURNS_A_FILE)):
-            memory.ingest(some, namespace="big", process=False)
-        print(f"Captured {size - held:,} turns in {time.perf_counter() - began:.0f} s", flush=True)
-        with made_up_vectors(messages):
-            print(f"Stored their vectors and filled Chroma in {timed(memory.reindex):.0f} s", flush=True)
+        held = memory.status().turns
+        turns, began = islice(spliced(messages), held, max(held, size)), time.perf_counter()
+        with made_up_vectors(messages), ThreadPoolExecutor(1) as beside:  # Chroma works on the other cores.
+            passes = [beside.submit(index_pending, memory._services.pipeline, None, None)]
+            while some := list(islice(turns, _TURNS_A_FILE)):
+                memory.ingest(some, namespace="big", process=False)
+                passes.append(beside.submit(index_pending, memory._services.pipeline, None, None))
+                held += len(some)
+                print(f"{held:,} turns after {time.perf_counter() - began:.0f} s", file=sys.stderr)
+        if errors := [error for each in passes for error in each.result().errors]:
+            sys.exit(errors[0])
+        print(f"Filled in {time.perf_counter() - began:.0f} s", flush=True)
 
 
 def measure(home: Path, questions: list[str]) -> None:
-    asked = [(question, "big") for question in questions[:220]]
+    asked = [(question, "big") for question in questions[:150]]
     warm = in_new_process(sys.executable, "erstwhile", "query", home, asked)
-    times = [1000 * seconds for seconds in warm["seconds"][20:]]
+    times = [1000 * seconds for seconds in warm["seconds"][30:]]
     print(f"Warm query: median {median(times):.0f} ms, p95 {quantiles(times, n=20)[-1]:.0f} ms")
     print(f"Peak memory of the querying process: {warm['peak']:,.0f} MB")
     for verb in ("query", "search"):

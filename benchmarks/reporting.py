@@ -1,6 +1,7 @@
 """What the benchmarks share: a store to work in, a clock, intervals, and each lane's contribution."""
 
 import argparse
+import os
 import sys
 import tempfile
 import time
@@ -36,6 +37,9 @@ def search_arguments(description: str | None, data_help: str) -> argparse.Argume
 
 @contextmanager
 def workspace(home: Path | None = None) -> Iterator[Path]:
+    os.environ.pop(
+        "PYTHONDONTWRITEBYTECODE", None
+    )  # Or each new process would be timed compiling its source.
     with tempfile.TemporaryDirectory(prefix="erstwhile-bench-") as scratch:
         yield home or Path(scratch)
 

@@ -60,7 +60,7 @@ def by_digest(tx: Tx, digests: Iterable[str]) -> dict[str, bytes]:
 
 
 def by_seq(tx: Tx, seqs: Iterable[int]) -> dict[int, bytes]:
-    return {row[0]: row[1] for batch in batches(seqs) for row in tx.run(_BY_SEQ, ids=batch)}
+    return {row[0]: row[1] for batch in batches(seqs) for row in tx.run(_BY_SEQ, ids=batch).all()}
 
 
 def add(tx: Tx, vectors: Mapping[int, bytes]) -> None:
