@@ -99,7 +99,12 @@ class QuoteCheck:
         known = [f"{name.partition('/')[2]}. {fact}" for name, fact in window.subjects.items()]
         said = [f"{turn.speaker or ''} {turn.content}" for turn in self._numbered.values()]
         self._around = Surroundings([(turn.speaker, turn.content) for turn in self._numbered.values()], known)
-        self._stems = _stems(*said, *known)
+        self._turn_stems = {number: _stems(turn.content) for number, turn in self._numbered.items()}
+        self._on_one_line = {
+            number: " ".join(turn.content.split()) for number, turn in self._numbered.items()
+        }
+        speakers = {turn.speaker or "" for turn in self._numbered.values()}
+        self._stems = _stems(*speakers, *known).union(*self._turn_stems.values())
         self._said = " ".join([*said, *known])
 
     def sort(self, proposed: Sequence[ProposedFact]) -> tuple[list[Grounded], list[Rejection]]:
@@ -144,10 +149,10 @@ class QuoteCheck:
             return Doubt("only the assistant said it", "")
         if quotes[-1].number < self._first_new:
             return Doubt("quotes only earlier turns", "")
-        if fact.lifted and any(text in " ".join(quote.turn.content.split()) for quote in quotes):
+        if fact.lifted and any(text in self._on_one_line[quote.number] for quote in quotes):
             return None
         # Other turns may supply a fact's subject, but the cited ones must supply something.
-        is_rooted = support(text, *(quote.turn.content for quote in quotes)) > 0
+        is_rooted = any(_share(text, self._turn_stems[quote.number]) > 0 for quote in quotes)
         share = max(_share(each, self._stems) for each in (text, re.sub(r"\d", "", text)))
         if not is_rooted or share < _LEAST_SUPPORT:
             return Doubt("not supported by the conversation", "")
