@@ -9,7 +9,7 @@ from itertools import groupby
 
 from erstwhile.core.times import FOREVER, now
 from erstwhile.history import outdated_spans
-from erstwhile.history.repeats import ECHO_DISTANCE, OldValue
+from erstwhile.history.repeats import ECHO_DISTANCE, LEAST_REPEATED, OldValue
 from erstwhile.index.indexing import index_remainder, turn_lifetime
 from erstwhile.language.chunks import split_text
 from erstwhile.language.terms import terms
@@ -32,8 +32,9 @@ def follow_versions(tx: Tx, versions: Sequence[Version]) -> None:
     for fact in facts:
         value = _old_value(tx, fact) if _has_an_end(fact) else None
         old = value.old if value else set()
-        if sought := old | outdated_terms.replace(tx, fact.id, old):
-            affected |= _assistant_turns_with(tx, sought)
+        before = outdated_terms.replace(tx, fact.id, old)
+        for sought in filter(None, [old] if old == before else [old, before]):
+            affected |= _assistant_turns_with(tx, sought) | _possible_echoes(tx, fact)
     refresh_turns(tx, affected)
 
 
@@ -72,9 +73,42 @@ def _old_value(tx: Tx, version: Version) -> OldValue:
 
 
 def _assistant_turns_with(tx: Tx, sought: set[str]) -> set[int]:
-    held = Counter(seq for term in sought for seq in passages.newest_with(tx, term, _MOST_A_TERM))
-    likeliest = sorted(held, key=lambda seq: (-held[seq], -seq))[:_MOST_REPEATS]
-    return passages.assistant_turns_among(tx, likeliest)
+    """Those that may have enough of the terms to be a repeat."""
+    holding = [passages.newest_with(tx, term, _MOST_A_TERM) for term in sought]
+    held = Counter(seq for seqs in holding for seq in seqs)
+    unread_before = [min(seqs) for seqs in holding if len(seqs) == _MOST_A_TERM]
+    enough = [
+        seq
+        for seq, count in held.items()
+        if count + sum(seq < oldest for oldest in unread_before) >= LEAST_REPEATED * len(sought)
+    ]
+    return passages.assistant_turns_among(
+        tx, sorted(enough, key=lambda seq: (-held[seq], -seq))[:_MOST_REPEATS]
+    )
+
+
+def _possible_echoes(tx: Tx, fact: Version) -> set[int]:
+    sources = turns.turns_by_id(tx, {cite.turn_id for cite in pages.cites_of(tx, [fact.id]) if cite.turn_id})
+    return {
+        turn.id
+        for source in sources.values()
+        for turn in turns.turn_range(
+            tx, source.session_id, source.position + 1, source.position + 1 + ECHO_DISTANCE
+        )
+        if turn.role == "assistant"
+    }
+
+
+def _may_be_repeated_in(tx: Tx, turn: StoredTurn) -> set[int]:
+    """The ended versions of which the turn has enough terms, or any if they were said just before."""
+    shares = outdated_terms.shares_of_versions(tx, set(terms(turn.content)))
+    ended = {version_id for version_id, share in shares.items() if share >= LEAST_REPEATED}
+    if len(ended) < len(shares):
+        before = turns.turn_range(tx, turn.session_id, turn.position - ECHO_DISTANCE, turn.position)
+        ended |= shares.keys() & {
+            cite.version_id for cite in pages.cites_in(tx, [each.id for each in before])
+        }
+    return ended
 
 
 def _outdated_in(
@@ -92,7 +126,7 @@ def _outdated_in(
     ]
     if turn.role != "assistant":
         return found
-    ended = outdated_terms.versions_with(tx, set(terms(turn.content)))
+    ended = _may_be_repeated_in(tx, turn)
     for version in pages.versions_by_id(tx, ended - values.keys()).values():
         sources = [cite.turn_id for cite in pages.cites_of(tx, [version.id]) if cite.turn_id]
         values[version.id] = _old_value(tx, version), list(turns.turns_by_id(tx, sources).values())

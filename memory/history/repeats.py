@@ -8,6 +8,7 @@ from erstwhile.language.terms import terms
 from erstwhile.store.pages import Version
 
 ECHO_DISTANCE = 6  # Within this many turns of the fact's source, the value alone is enough.
+LEAST_REPEATED = 0.5  # The share of an old value's terms that a turn further away must have.
 _NUMBER_OR_NAME = re.compile(r"(?<!\S)[^\s\d]{0,40}\d\S*|(?<=[^.!?]\s)[^\W\d_a-zа-я]\S*")
 _OF_THE_PAST = re.compile(r"\b(?:no longer|used to|previously|formerly|not|never)\b|n['’]t\b", re.IGNORECASE)
 _GENERIC = frozenset(terms("user now currently"))

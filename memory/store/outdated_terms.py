@@ -13,8 +13,17 @@ _REMOVE = (
     .where(own_narrowly(OUTDATED_TERMS), OUTDATED_TERMS.c.version_id == sa.bindparam("version"))
     .returning(OUTDATED_TERMS.c.term)
 )
-_VERSIONS = sa.select(OUTDATED_TERMS.c.version_id).where(own(OUTDATED_TERMS), among(OUTDATED_TERMS.c.term))
-_TERMS = _VERSIONS.with_only_columns(OUTDATED_TERMS.c.term).distinct()
+_MATCHING = sa.and_(own(OUTDATED_TERMS), among(OUTDATED_TERMS.c.term))
+_TERMS = sa.select(OUTDATED_TERMS.c.term).where(_MATCHING).distinct()
+_EVERY = OUTDATED_TERMS.alias()
+_TOTAL = (
+    sa.select(sa.func.count()).where(_EVERY.c.version_id == OUTDATED_TERMS.c.version_id).scalar_subquery()
+)
+_COUNTS = (
+    sa.select(OUTDATED_TERMS.c.version_id, sa.func.count(), _TOTAL)
+    .where(_MATCHING)
+    .group_by(OUTDATED_TERMS.c.version_id)
+)
 
 
 def replace(tx: Tx, version_id: int, terms: Collection[str]) -> set[str]:
@@ -24,8 +33,13 @@ def replace(tx: Tx, version_id: int, terms: Collection[str]) -> set[str]:
     return before
 
 
-def versions_with(tx: Tx, terms: Iterable[str]) -> set[int]:
-    return {version_id for batch in batches(terms) for version_id in tx.run(_VERSIONS, ids=batch).scalars()}
+def shares_of_versions(tx: Tx, terms: Iterable[str]) -> dict[int, float]:
+    """For each version that has any of these, what share of its terms they are."""
+    shares: dict[int, float] = {}
+    for batch in batches(terms):
+        for version_id, count, total in tx.run(_COUNTS, ids=batch).all():
+            shares[version_id] = shares.get(version_id, 0) + count / total
+    return shares
 
 
 def among_these(tx: Tx, terms: Iterable[str]) -> set[str]:
