@@ -48,12 +48,12 @@ def operations(memory: Memory, turns: Iterator[dict[str, Any]], questions: list[
     return {
         "query": lambda number: memory.query(questions[number]),
         "brief": lambda number: memory.brief(),
-        "get, a fact": lambda number: memory.get(slugs[number]),
+        "get, a fact": lambda number: memory.get(slugs[number % len(slugs)]),
         "get, a person": lambda number: memory.get(person(number)),
         "status": lambda number: memory.status(),
         "the page: brief": lambda number: view("/"),
         "the page: list": lambda number: view("/search"),
-        "the page: a fact": lambda number: view("/page", slug=slugs[number]),
+        "the page: a fact": lambda number: view("/page", slug=slugs[number % len(slugs)]),
         "the page: a person": lambda number: view("/entity", slug=person(number)),
         "a turn, then a query": after_a_write,
     }

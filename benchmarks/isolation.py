@@ -32,7 +32,7 @@ class Neighbours:
         said = [{"role": "user", "content": " ".join(chance.choices(words, k=14))} for _ in range(30_000)]
         self._upload = json.dumps({"messages": said, "session_id": "big", "process": False}).encode()
         self._logs = json.dumps(
-            {"messages": list(islice(turns, 3000)), "process": False}, default=str
+            {"messages": list(islice(turns, 1500)), "process": False}, default=str
         ).encode()
         self._long = " ".join(turn["content"] for turn in islice(turns, 8000))[:900_000]
 
@@ -141,6 +141,7 @@ def main() -> None:
     parser.add_argument(
         "--seconds", type=float, default=20, help="for the quiet figure, and for background work"
     )
+    parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="the rows with these words")
     arguments = parser.parse_args()
     conversations, asked = locomo.load(arguments.data)
     turns = spliced([message for each in conversations.values() for message in each])
@@ -152,6 +153,8 @@ def main() -> None:
             neighbours = Neighbours(address, home, turns, arguments.seconds)
             beside(lambda: time.sleep(8), address, turns, questions)
             for name, action in neighbours.rows().items():
+                if quiet and not any(word in name for word in arguments.only):
+                    continue
                 remark, replies = beside(action, address, turns, questions)
                 print(f"{name} ({len(replies['query']):,} rounds){f': {remark}' if remark else ''}")
                 for route, each in replies.items():
