@@ -113,7 +113,7 @@ class _Ranking:
         own = self._weighted(
             keyword=highest(self.keyword),
             coverage=highest(self.coverage) * ~is_note,
-            semantic=semantic * np.where(is_note, weights.NOTE_SEMANTIC_SHARE, 1),
+            semantic=(semantic * np.where(is_note, weights.NOTE_SEMANTIC_SHARE, 1)).astype(np.float32),
             literal=highest(self.literal),
             page=self.page[heads] * is_note,
             centroid=close.centroid[heads],
@@ -214,7 +214,7 @@ class _Ranking:
         said = conversation.said_by(cache, heads, self.speakers)
         if self.is_only_a_name:  # What they said is not who they are.
             return np.where(naming[heads] & (said == 0) | is_about, 1, said / 2).astype(np.float32)
-        return np.maximum(said, weights.OTHER_SPEAKER_SHARE * spoken_of)
+        return np.asarray(np.maximum(said, weights.OTHER_SPEAKER_SHARE * spoken_of), np.float32)
 
     def _hop(self, heads: Ints, direct: Floats) -> Floats:
         """The best fact lends its words to facts about the others whom it names, if they have the rest."""
@@ -238,7 +238,7 @@ class _Ranking:
         share = weights.FORMER_VIEW_SHARE if asks_for_a_view else weights.PAST_SHARE
         share = weights.NO_TOPIC_SHARE if len(self.replaced) else share
         is_view = (self.cache.type[heads] == Type.FACT) & (self.cache.flags[heads] & Flag.TASK == 0)
-        return share * (is_old & is_view).astype(np.float32)
+        return np.asarray(share * (is_old & is_view), np.float32)
 
     def _context(self, heads: Ints, shown: Ints, own: dict[str, Floats]) -> dict[str, Floats]:
         cache = self.cache

@@ -74,7 +74,7 @@ class Subjects:
             self._of_fact[head] = entities.subjects_of(self._cache.tx, [version])[version]
         added = [each for each in self._of_fact.get(head, ()) if each not in named][:_MOST_NAMED]
         facts = self.facts_about([each for each in added if len(self.facts_about([each])) <= _MOST_FOR_A_HOP])
-        return facts[facts != head]
+        return np.asarray(facts[facts != head])
 
 
 def heads_of(cache: PassageCache, version_ids: Collection[int]) -> Ints:
