@@ -60,6 +60,8 @@ _HOLDS = re.compile(r"\b(?:owns|uses|drives|works|lives|attends|subscribes|takes
 _GAVE_UP = re.compile(r"\b(?:sold|cancell?ed|quit|ditched|got rid of|stopped using)\b", re.IGNORECASE)
 _LIKES = re.compile(r"\b(?:(?<!would )(?<!'d )likes?|loves?|enjoys?|adores?)\b(?= )", re.IGNORECASE)
 _DISLIKES = re.compile(r"\b(?:dislikes?|hates?|detests?|loathes?|avoids?|can(?:['’]?t|not) stand)\b", re.I)
+# What was once so, or only expected, says nothing against its opposite now.
+_BYGONE = re.compile(r"\b(?:used to|(?:thought|expected)(?: \w+)?(?:['’]d| would| to))(?: \w+ly)? $", re.I)
 _LIGHT = {
     stem(word)
     for word in word_set("like love enjoy want use own eat drink take need think know team company")
@@ -224,16 +226,20 @@ def _doubt_about_opposites(claim: Claim) -> Doubt | None:
 def _doubt_about_habit(claim: Claim) -> Doubt | None:
     """Catches "lives in Berlin" on "used to live in Berlin"."""
     past = re.search(r"\b(?:I|we|he|she) used to (?:\w+ly )?(\w+)[^.,;\n]*", claim.clauses, re.IGNORECASE)
-    if not past or re.search(r"\b(?:still|again)\b", claim.sentences) or _NEGATIVE.search(claim.text):
+    if not past or re.search(r"\b(?:still|again)\b", claim.sentences):
         return None
-    _, verb, thing = claim.text.partition(f" {past[1]}s ")
+    who, verb, thing = claim.text.partition(f" {past[1]}s ")
+    if _NEGATIVE.search(f"{who} {thing}"):
+        return None
     is_same = keys_in(thing) and keys_in(thing) <= keys_in(clauses_in(past[0])[0])
     return Doubt(NEGATION, verb.strip()) if is_same else None
 
 
 def _governs(verb: re.Pattern[str], clause: str, thing: set[str]) -> bool:
     match = verb.search(clause)
-    return bool(match and thing & {*[word.key for word in words_in(clause[match.end() :]) if word.key][:1]})
+    if not match or _BYGONE.search(clause[: match.start()]):
+        return False
+    return bool(thing & {*[word.key for word in words_in(clause[match.end() :]) if word.key][:1]})
 
 
 def _doubt_in_another_language(claim: Claim) -> Doubt | None:
