@@ -128,7 +128,7 @@ def test_every_command_takes_home_and_namespace():
         for command in leaves(get_command(app))
         if not {"--home", "--namespace"} <= {name for option in command.params for name in option.opts}
     ]
-    assert lacking == ["demo"]
+    assert lacking == ["demo", "uninstall"]  # Neither opens your store.
 
 
 def test_heavy_libraries_load_only_when_needed(local):

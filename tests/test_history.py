@@ -162,13 +162,14 @@ def test_the_database_itself_refuses_a_second_current_version(memory):
 
 
 def test_racing_workers_leave_one_fact_and_then_one_unbranched_chain(open_memory, model):
-    workers = [open_memory(**model.settings, concurrency=1) for _ in range(2)]
+    workers = [open_memory(**model.settings, concurrency=1, window_tokens=100) for _ in range(2)]
     both_extracting = Barrier(2, timeout=60)
     model.intercept = lambda request: request["prompt"] == "extract" and both_extracting.wait() and None
 
     def race(*texts):
         for number, text in enumerate(texts):
             workers[0].add_turn(f"{text} {number}", "user", text)
+            workers[0].add_turn(f"{text} {number}", "assistant", "Noted. " * 25)  # Fills the window.
         with ThreadPoolExecutor() as pool:
             assert [report.failed for report in pool.map(lambda worker: worker.process(), workers)] == [0, 0]
 
