@@ -70,7 +70,7 @@ def edit_by_hand(memory, chance):
 
 
 def seen(memory, **view):
-    listed = {(page.slug, page.version) for page in memory.list_pages(**view)}
+    listed = {(page.slug, page.version) for page in memory.list_pages(include_relocated=False, **view)}
     found = memory.search("seat", types=["fact"], limit=500, token_budget=None, **view)
     assert {(hit.slug, hit.version) for hit in found} == listed, view
     return listed

@@ -16,7 +16,7 @@ from erstwhile.facade.base import Base, check_paging
 from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments, SearchOptions, query_text
 from erstwhile.store import days, turns, views
 from erstwhile.store.database import Tx
-from erstwhile.store.listing import IS_KEPT, Listing, count_listed, in_period, list_versions
+from erstwhile.store.listing import IS_KEPT, IS_LISTED, Listing, count_listed, in_period, list_versions
 
 
 class Recalling(Base):
@@ -104,8 +104,9 @@ class Recalling(Base):
         known_at: When | None = None,
         since: When | None = None,
         until: When | None = None,
+        include_relocated: bool = True,
     ) -> Listed[Page]:
-        """Current pages, by slug."""
+        """Current pages, by slug. In history, a `relocated` version is the record of a fact that `restore` moved."""
         from erstwhile.retrieval.page_filters import page_filter, viewpoint
 
         check_paging(limit, offset)
@@ -129,10 +130,13 @@ class Recalling(Base):
         listing = Listing(viewpoint(options), "newest" if newest_first else "slug", limit, offset)
         with self._reading(namespace) as tx:
             wanted = replace(page_filter(tx, options), type=type)
-            period = in_period(options.since, options.until)
-            found = list_versions(tx, wanted, listing, IS_KEPT, period)
+            period, shown = (
+                in_period(options.since, options.until),
+                IS_KEPT if include_relocated else IS_LISTED,
+            )
+            found = list_versions(tx, wanted, listing, shown, period)
             is_whole = not offset and len(found) != limit
-            total = len(found) if is_whole else count_listed(tx, wanted, listing.viewpoint, period)
+            total = len(found) if is_whole else count_listed(tx, wanted, listing.viewpoint, shown, period)
             return Listed(views.to_pages(tx, found), total)
 
     def conflicts(self, *, namespace: str | None = None) -> list[Conflict]:

@@ -163,9 +163,11 @@ def list_versions(tx: Tx, wanted: PageFilter, listing: Listing, *also: Condition
     return tagged[listing.offset :][: listing.limit]
 
 
-def count_listed(tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, period: Condition) -> int:
+def count_listed(
+    tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, shown: Condition, period: Condition
+) -> int:
     if wanted.tags:
-        return len(list_versions(tx, wanted, Listing(viewpoint), IS_KEPT, period))
+        return len(list_versions(tx, wanted, Listing(viewpoint), shown, period))
     if viewpoint == Viewpoint() and wanted == PageFilter(type=wanted.type, kind=wanted.kind):
         of_type = sa.true() if wanted.type is None else OF_TYPE.get(wanted.type, sa.false())
         of_kind = sa.true() if wanted.kind is None else VERSIONS.c.kind == wanted.kind
@@ -173,7 +175,7 @@ def count_listed(tx: Tx, wanted: PageFilter, viewpoint: Viewpoint, period: Condi
         return sum(
             tx.run(sa.union_all(counted.where(IS_ENDLESS), counted.where(IS_ENDING, IS_LISTED))).scalars()
         )
-    statement = wanted.versions().where(*viewpoint.conditions(), IS_KEPT, period)
+    statement = wanted.versions().where(*viewpoint.conditions(), shown, period)
     return tx.run(statement.with_only_columns(sa.func.count())).scalar() or 0
 
 

@@ -32,6 +32,7 @@ def show_entity(slug: str, screen: Reading) -> Response:
             namespace=namespace,
             about=entity.slug,
             include_superseded=history,
+            include_relocated=False,
             newest_first=True,
             limit=_FACTS_SHOWN,
         )

@@ -66,7 +66,12 @@ def search(screen: Reading, filters: Annotated[Filters, Depends(_filters)]) -> R
         part, warnings = Part(hits[offset:end], offset, len(hits), _HITS_SHOWN, is_counted), hits.warnings
     elif filters.type in ("", "fact", "note"):
         pages = memory.list_pages(
-            type=filters.type or None, newest_first=True, limit=SHOWN, offset=offset, **options
+            type=filters.type or None,
+            newest_first=True,
+            include_relocated=False,
+            limit=SHOWN,
+            offset=offset,
+            **options,
         )
         part = Part(pages, offset, pages.total)
     return screen.render("search", part=part, warnings=warnings, filters=filters)
