@@ -54,7 +54,7 @@ ASKED_OF_ASSISTANT_SHARE = -0.5
 AT_WORK_SHARE = 0.0
 # Shares of the `history` weight, for a replaced fact: the query speaks of the past, asks what was held then, or
 # asks only that.
-PAST_SHARE, FORMER_VIEW_SHARE, NO_TOPIC_SHARE = -0.5, -3.0, -5.0
+PAST_SHARE, FORMER_VIEW_SHARE, NO_TOPIC_SHARE = -1.0, -3.0, -5.0
 QUANTITY_SHARE = 0.5  # Of the `answer` weight.
 MANY_CHUNKS_DISCOUNT = 0.2  # Standard deviations for each factor of e in a note's chunks.
 NOTE_SEMANTIC_SHARE = 0.6  # A note has `centroid` too.
