@@ -21,10 +21,11 @@ def test_no_window_is_applied_twice_when_a_worker_is_killed_and_the_database_res
     )
     released = threading.Event()
     model.intercept = lambda request: released.wait(120) and None
-    settings = environment_of(servers | model.settings | {"concurrency": 1})
+    settings = environment_of(servers | model.settings | {"concurrency": 1, "window_tokens": 100})
     with Memory(**servers) as memory, ExitStack() as stack:
         for number, text in enumerate(said):
-            memory.ingest([user(text)], session_id=f"call-{number}", process=False)
+            filling = {"role": "assistant", "content": "Noted. " * 25}  # So that no two share a window.
+            memory.ingest([user(text), filling], session_id=f"call-{number}", process=False)
         workers = [stack.enter_context(started(ERSTWHILE, "worker", env=settings)) for _ in range(4)]
         eventually(lambda: len(model.requests) == 4)
         assert len({request["data"]["turns"][0]["text"] for request in model.requests}) == 4

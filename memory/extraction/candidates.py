@@ -31,7 +31,7 @@ from erstwhile.store.passages import Type
 
 _PER_FACT = 6
 _LEAST_SIMILARITY = 0.3
-_LEAST_WITH_A_LINK = 0.18  # For a fact with the same subject or rare words, or an open action.
+_LEAST_WITH_A_LINK = 0.18  # For a fact with the same subject or none, or rare words, or an open action.
 _PLAINLY_ALIKE = 0.65
 _MOST_DEPENDING = 3
 _NEAREST_LINKED = 2
@@ -99,7 +99,7 @@ def may_relate(
     if not ours or not arrivals:
         return False
     theirs = index.embed(state, [version.content for version in arrivals[-_MOST_ARRIVALS:]])
-    return bool((np.array(ours) @ theirs.T).max() >= _LEAST_SIMILARITY)
+    return bool((np.array(ours) @ theirs.T).max() >= _LEAST_WITH_A_LINK)
 
 
 def _resembles(fact: Grounded, version: Version) -> bool:
@@ -136,6 +136,8 @@ class _Held:
                 self._nearest = index.nearest_despite_chroma(
                     cache, np.array(queries), self._allowed, _PER_FACT
                 )
+        subjects = entities.subjects_of(cache.tx, set(cache.owner_id[self._nearest].tolist()))
+        self._about_nobody = [id_ for id_ in cache.owner_id[self._nearest].tolist() if not subjects[id_]]
         self._open = selections.newest_open_actions(cache.tx, _MOST_LINKED) if facts else []
 
     def candidates_for(self, fact: Grounded) -> list[int]:
@@ -151,7 +153,7 @@ class _Held:
         subjects = linking.known_ids(self._cache.tx, map(Mention.of, fact.proposed.about))
         if found and (by_topic or self._ranked(fact, found[:1], _PLAINLY_ALIKE)):
             found += self._depending_on(found[0], subjects)
-        for linked in (self._about(subjects[:2]), self._open):
+        for linked in (self._about(subjects[:2]), self._about_nobody, self._open):
             found += self._ranked(fact, linked, _LEAST_WITH_A_LINK)[:_NEAREST_LINKED]
         return found + (self._said_just_before(fact) if fact.proposed.refers_back else [])
 
