@@ -74,6 +74,7 @@ MAKE_BELIEVE = _any(
     role.?play\\w*, in character, (?:just|only) (?:kidding|joking), dream(?:t|ed) (?:that|i),
     had (?:a|the) (?:\\w+ )?dream"""
 )
+LAUGHS = re.compile(r"(?i)\b(?:lol|lmf?ao|rofl|(?:ha){2,}h?)\b|(?<!\S)/s\b|[😂🤣😆😜🙃🙄🤡]")
 PASSING = _any(
     """right now, at the moment, about to, on my way, doing (?:well|good|fine), for now, in a (?:bit|sec),
     in \\w+ minutes?, so far"""

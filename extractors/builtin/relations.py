@@ -33,7 +33,8 @@ def judge(comparisons: Sequence[Comparison]) -> dict[int, Verdict]:
             or _ending(new, held)
             or _new_value(new, held)
         )
-        verdicts[comparison.new.id] = _with_tasks(verdict or Verdict(), new, tasks)
+        verdict = _unless_in_jest(verdict or Verdict(), new, held)
+        verdicts[comparison.new.id] = _with_tasks(verdict, new, tasks)
     return {number: verdict for number, verdict in verdicts.items() if verdict != Verdict()}
 
 
@@ -44,6 +45,15 @@ def _may_be_of_one_person(old: Reading, new: Reading) -> bool:
     if old.statement.kind == "action_item":
         return not new.says(cues.SINGULAR) or not old.says(cues.SINGULAR)
     return not old.says(cues.SINGULAR) and not new.says(cues.SINGULAR)
+
+
+def _unless_in_jest(verdict: Verdict, new: Reading, olds: list[Reading]) -> Verdict:
+    laters = [_in_order(old, new)[1] for old in olds if old.statement.id in verdict.targets]
+    if verdict.relation in ("supersedes", "corrects") and any(
+        each.says_nearby(cues.LAUGHS) for each in laters
+    ):
+        return Verdict("conflicts", verdict.targets, "may be a joke")
+    return verdict
 
 
 def _repeat(new: Reading, olds: list[Reading]) -> Verdict | None:
