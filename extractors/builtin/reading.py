@@ -150,6 +150,11 @@ class Reading:
         before, after = ([span.text for span in sentences(text)] for text in self._turn)
         return " ".join([*before[-2:], self.text, *after[:1]])
 
+    @property
+    def ends_in_a_laugh(self) -> bool:
+        rest_of_sentence = re.split(r"[.!?] +(?=[A-Z])|\n", self._turn[1], maxsplit=1)[0]
+        return bool(cues.LAUGHS.search(f"{self.text} {rest_of_sentence}"))
+
     @cached_property
     def earlier_words(self) -> set[str]:
         return topic_of(" ".join(self.statement.previous))

@@ -49,9 +49,7 @@ def _may_be_of_one_person(old: Reading, new: Reading) -> bool:
 
 def _unless_in_jest(verdict: Verdict, new: Reading, olds: list[Reading]) -> Verdict:
     laters = [_in_order(old, new)[1] for old in olds if old.statement.id in verdict.targets]
-    if verdict.relation in ("supersedes", "corrects") and any(
-        each.says_nearby(cues.LAUGHS) for each in laters
-    ):
+    if verdict.relation in ("supersedes", "corrects") and any(each.ends_in_a_laugh for each in laters):
         return Verdict("conflicts", verdict.targets, "may be a joke")
     return verdict
 
