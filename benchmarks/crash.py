@@ -18,8 +18,9 @@ from erstwhile import Memory
 from erstwhile.index import vector_index
 
 _THINGS = (
-    "anchor banjo compass drum easel flask globe harp kettle ladder mirror oar piano rake saddle tent".split()
-)
+    "anchor banjo compass drum easel flask globe harp kettle ladder mirror oar piano rake saddle tent "
+    "barrel candle dagger funnel goblet helmet jigsaw kayak lantern magnet net pillow quilt rug sled torch"
+).split()
 _FLUSHES_FROM = 1000  # Chroma writes its index files once it has this many new vectors.
 _EMPTY_INDEX_BYTES = 200_000
 _PRELOADED = [  # Or most kills would land in an import.
@@ -31,8 +32,9 @@ vector_index.EXACT_UP_TO = 0  # Or a store this small would be searched without 
 
 
 def sentence(marker: str) -> str:
-    first, second, third = random.Random(marker).sample(_THINGS, 3)
-    return f"We keep the {first} and the {second} beside the {third} in crate {marker}."
+    """Unlike the others. One that named the same things would replace this one, and outrank it."""
+    first, second, third, fourth, fifth = random.Random(marker).sample(_THINGS, 5)
+    return f"We keep the {first} {second} and the {third} {fourth} beside the {fifth} in crate {marker}."
 
 
 def write_forever(home: Path, name: str, receipts: Path) -> None:
