@@ -9,6 +9,7 @@ from erstwhile.core.models.base import ActionState, Basis, Kind, Precision
 from erstwhile.llm.meter import Meter
 
 Relation = Literal["new", "duplicate", "refines", "supersedes", "corrects", "conflicts"]
+REPLACING = ("supersedes", "corrects")
 
 
 @dataclass(frozen=True)

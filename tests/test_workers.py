@@ -10,7 +10,7 @@ from erstwhile.extraction import candidates
 from erstwhile.index import vector_index
 from tests.support.processes import ERSTWHILE, environment_of, eventually, started
 from tests.support.servers import ChromaServer
-from tests.support.stores import current_facts, user
+from tests.support.stores import assistant, current_facts, user
 
 
 def test_no_window_is_applied_twice_when_a_worker_is_killed_and_the_database_restarts(
@@ -24,7 +24,7 @@ def test_no_window_is_applied_twice_when_a_worker_is_killed_and_the_database_res
     settings = environment_of(servers | model.settings | {"concurrency": 1, "window_tokens": 100})
     with Memory(**servers) as memory, ExitStack() as stack:
         for number, text in enumerate(said):
-            filling = {"role": "assistant", "content": "Noted. " * 25}  # So that no two share a window.
+            filling = assistant("Noted. " * 25)  # So that no two share a window.
             memory.ingest([user(text), filling], session_id=f"call-{number}", process=False)
         workers = [stack.enter_context(started(ERSTWHILE, "worker", env=settings)) for _ in range(4)]
         eventually(lambda: len(model.requests) == 4)

@@ -13,7 +13,7 @@ from erstwhile.extractors.builtin.prose import sentences
 from erstwhile.extractors.builtin.reading import Reading, topic_of
 from erstwhile.extractors.builtin.tasks import outcome_of
 from erstwhile.extractors.builtin.values import content_of
-from erstwhile.extractors.protocol import Comparison, Relation, Verdict
+from erstwhile.extractors.protocol import REPLACING, Comparison, Relation, Verdict
 from erstwhile.language.terms import words
 
 _UNSTRESSED = frozenset("a an the still really actually just also again do".split())
@@ -49,7 +49,7 @@ def _may_be_of_one_person(old: Reading, new: Reading) -> bool:
 
 def _unless_in_jest(verdict: Verdict, new: Reading, olds: list[Reading]) -> Verdict:
     laters = [_in_order(old, new)[1] for old in olds if old.statement.id in verdict.targets]
-    if verdict.relation in ("supersedes", "corrects") and any(each.ends_in_a_laugh for each in laters):
+    if verdict.relation in REPLACING and any(each.ends_in_a_laugh for each in laters):
         return Verdict("conflicts", verdict.targets, "may be a joke")
     return verdict
 

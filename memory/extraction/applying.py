@@ -8,8 +8,7 @@ from erstwhile.extraction.claiming import claim_of, completed
 from erstwhile.extraction.placing import Placer
 from erstwhile.extraction.quotes import Grounded, tidy
 from erstwhile.extraction.reextraction import Revision
-from erstwhile.extraction.relations import REPLACING
-from erstwhile.extractors.protocol import Verdict
+from erstwhile.extractors.protocol import REPLACING, Verdict
 from erstwhile.history.claims import Claim
 from erstwhile.history.version_chains import VersionChains
 from erstwhile.store import pages

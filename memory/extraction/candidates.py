@@ -130,14 +130,13 @@ class _Held:
         self._owners = cache.owner_id[self._embedded]
         self._words = {fact: _words_of(fact) for fact in facts}
         cache.postings(list(set().union(*self._words.values())))  # One statement, and not one a fact.
-        self._nearest = np.zeros(0, np.int64)
+        self._nearest: list[int] = []
         if queries := [vectors[fact] for fact in facts if fact in vectors]:
             with suppress(StorageError):  # The database's vectors are damaged too, which has been logged.
-                self._nearest = index.nearest_despite_chroma(
-                    cache, np.array(queries), self._allowed, _PER_FACT
-                )
-        subjects = entities.subjects_of(cache.tx, set(cache.owner_id[self._nearest].tolist()))
-        self._about_nobody = [id_ for id_ in cache.owner_id[self._nearest].tolist() if not subjects[id_]]
+                nearest = index.nearest_despite_chroma(cache, np.array(queries), self._allowed, _PER_FACT)
+                self._nearest = cache.owner_id[nearest].tolist()
+        subjects = entities.subjects_of(cache.tx, set(self._nearest))
+        self._about_nobody = [id_ for id_ in self._nearest if not subjects[id_]]
         self._open = selections.newest_open_actions(cache.tx, _MOST_LINKED) if facts else []
 
     def candidates_for(self, fact: Grounded) -> list[int]:
@@ -147,7 +146,7 @@ class _Held:
         if fact in self._vectors and not fact.proposed.lifted:
             alike = self._ranked(fact, by_words, _LEAST_WITH_A_LINK)
             by_words = [id_ for id_ in by_words if id_ in alike or not len(self._passages_of([id_]))]
-        by_meaning = self._ranked(fact, self._cache.owner_id[self._nearest].tolist(), _LEAST_SIMILARITY)
+        by_meaning = self._ranked(fact, self._nearest, _LEAST_SIMILARITY)
         merged = (id_ for row in zip_longest(by_topic, by_meaning, by_words) for id_ in row if id_)
         found = list(dict.fromkeys(merged))[:_PER_FACT]
         subjects = linking.known_ids(self._cache.tx, map(Mention.of, fact.proposed.about))

@@ -8,8 +8,7 @@ from erstwhile.entities import linking, names
 from erstwhile.entities.names import PEOPLE, Mention
 from erstwhile.extraction import relations
 from erstwhile.extraction.quotes import Grounded, tidy
-from erstwhile.extraction.relations import REPLACING
-from erstwhile.extractors.protocol import Verdict
+from erstwhile.extractors.protocol import REPLACING, Verdict
 from erstwhile.history.claims import Claim, marks
 from erstwhile.history.importance import ORDINARY, importance_of
 from erstwhile.store import entities, pages

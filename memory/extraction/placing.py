@@ -8,8 +8,7 @@ from erstwhile.core.slugs import slug_for
 from erstwhile.extraction import relations, trust
 from erstwhile.extraction.quotes import Grounded
 from erstwhile.extraction.reextraction import is_awaiting_revision
-from erstwhile.extraction.relations import REPLACING
-from erstwhile.extractors.protocol import Relation
+from erstwhile.extractors.protocol import REPLACING, Relation
 from erstwhile.history.claims import BUILTIN, Claim, marks
 from erstwhile.history.importance import importance_of
 from erstwhile.history.version_chains import Fate, VersionChains

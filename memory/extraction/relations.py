@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from erstwhile.core.times import DAY
 from erstwhile.extraction import trust
 from erstwhile.extraction.quotes import support
-from erstwhile.extractors.protocol import Relation
+from erstwhile.extractors.protocol import REPLACING, Relation
 from erstwhile.history.claims import fact_digest
 from erstwhile.language.numbers import stated_numbers
 from erstwhile.language.terms import terms
 from erstwhile.store.pages import Version
 
-REPLACING = ("supersedes", "corrects")
 _RESEMBLANCE = 0.5
 _CONTAINED = 0.6
 _CAPITALISED = re.compile(r"(?<=[\w,] )[A-ZА-ЯÀ-Þ]\w+")

@@ -130,10 +130,8 @@ class Recalling(Base):
         listing = Listing(viewpoint(options), "newest" if newest_first else "slug", limit, offset)
         with self._reading(namespace) as tx:
             wanted = replace(page_filter(tx, options), type=type)
-            period, shown = (
-                in_period(options.since, options.until),
-                IS_KEPT if include_relocated else IS_LISTED,
-            )
+            period = in_period(options.since, options.until)
+            shown = IS_KEPT if include_relocated else IS_LISTED
             found = list_versions(tx, wanted, listing, shown, period)
             is_whole = not offset and len(found) != limit
             total = len(found) if is_whole else count_listed(tx, wanted, listing.viewpoint, shown, period)
