@@ -239,11 +239,14 @@ around_fork(after_in_child=_leave_parent)
 
 def _hub_file(filename: str) -> str:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    revision = _REVISIONS[_ONNX_EXPORT]
-    cached = try_to_load_from_cache(_ONNX_EXPORT, filename, revision=revision)
-    return cached if isinstance(cached, str) else hf_hub_download(_ONNX_EXPORT, filename, revision=revision)
+    # Its own look-up imports an HTTP client, which would be a tenth of a new process's first query.
+    revision, folder = _REVISIONS[_ONNX_EXPORT], f"models--{_ONNX_EXPORT.replace('/', '--')}"
+    if (cached := Path(HF_HUB_CACHE, folder, "snapshots", revision, filename)).is_file():
+        return str(cached)
+    return huggingface_hub.hf_hub_download(_ONNX_EXPORT, filename, revision=revision)
 
 
 def _from_hub(class_name: str, name: str) -> Any:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from erstwhile.core.models.pages import Hit
 from erstwhile.language.tone import is_small_talk
@@ -24,7 +23,8 @@ def calibrated(ranked: Sequence[Ranked], query: str, *, has_meaning: bool, strat
     def scored(entry: Ranked) -> Ranked:
         is_by_rank = strategy == "rrf" and has_meaning
         score = chance * (entry.score / top if is_by_rank else trailing(top - entry.score))
-        return replace(entry, score=score, lanes=entry.lanes and entry.lanes | {_LANE: score - entry.score})
+        lanes = entry.lanes and entry.lanes | {_LANE: score - entry.score}
+        return Ranked(entry.passage, score, lanes, entry.coverage, entry.cosine, entry.follows)
 
     return [scored(entry) for entry in ranked]
 

@@ -20,7 +20,7 @@ def of_passages(
     # A fact is worded afresh, so how it was told is known from its turn.
     told = cache.flags[shown] | np.where(is_fact & (turns >= 0), cache.flags[turns], 0)
 
-    def has(flag: Flag, flags: Ints = cache.flags[shown]) -> Floats:
+    def has(flag: int, flags: Ints = cache.flags[shown]) -> Floats:
         return (flags & flag > 0).astype(np.float32)
 
     is_persons = 1 - has(Flag.ASSISTANT, told)

@@ -48,7 +48,9 @@ class Type(IntEnum):
     TURN = 2
 
 
-class Flag(IntEnum):
+class Flag:
+    """Plain integers: NumPy is slow to take an enum's member, and a query gives it dozens."""
+
     NAMES = 1  # Holds a note's title and aliases, one a line, instead of its text.
     QUESTION = 2
     ASSISTANT = 4

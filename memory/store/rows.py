@@ -10,6 +10,7 @@ from erstwhile.store.dialect import ID
 
 
 class Row(SQLModel, registry=registry()):  # The default registry is shared with the host application.
+    model_config = {"defer_build": True}  # Most are only ever used for their tables.
     __table__: ClassVar[sa.Table]
 
     @classmethod
