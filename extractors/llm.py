@@ -2,8 +2,9 @@
 
 import re
 from calendar import monthrange
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -26,9 +27,11 @@ from erstwhile.extractors.replies import (
     TimeReply,
     VerdictReply,
 )
+from erstwhile.language.terms import terms
 from erstwhile.llm.client import ModelClient
 from erstwhile.llm.errors import BadReplyError, RefusedError, TooLargeError
 from erstwhile.llm.meter import Meter
+from erstwhile.llm.requests import is_local
 from erstwhile.prompts import load_prompt
 
 _DATE = re.compile(r"(week of )?(\d{4})(?:-(\d\d)(?:-(\d\d))?)?(?!\d)")
@@ -45,13 +48,13 @@ class LLMExtractor:
     def extract(self, window: Window, meter: Meter) -> list[ProposedFact]:
         given = {"instructions": window.instructions, "subjects": dict(window.subjects)}
         data = _present(given) | {"earlier": _turns(window.earlier), "turns": _turns(window.turns)}
-        return [
-            _proposed(fact)
-            for fact in self._client.ask(load_prompt("extract"), data, ExtractReply, meter).facts
-        ]
+        # A small model loses the thread of a long prompt. The owner's wishes must have the last word, though.
+        reminder = load_prompt("reminder") if is_local(self.name) and not window.instructions else ""
+        reply = self._client.ask(load_prompt("extract"), data, ExtractReply, meter, reminder)
+        return [_proposed(fact) for fact in reply.facts]
 
     def reconcile(self, comparisons: Sequence[Comparison], meter: Meter) -> dict[int, Verdict]:
-        asked = {comparison.new.id for comparison in comparisons}
+        asked = {comparison.new.id: comparison.new for comparison in comparisons}
         known = {fact.id: fact for each in comparisons for fact in each.candidates if fact.id not in asked}
         data = {
             "known": [_statement(known[number]) for number in sorted(known)],
@@ -63,11 +66,12 @@ class LLMExtractor:
             if not (half := len(comparisons) // 2):
                 raise
             return self.reconcile(comparisons[:half], meter) | self.reconcile(comparisons[half:], meter)
-        verdicts = {
-            each.id: _verdict(each, asked | known.keys()) for each in reply.verdicts if each.id in asked
-        }
+        shown = asked | known
+        verdicts = {each.id: _verdict(each, shown) for each in reply.verdicts if each.id in asked}
         if reply.verdicts and not verdicts:
             raise BadReplyError("The model's reply can't be used: it judges none of the new facts.")
+        if is_local(self.name):
+            return {id_: _held_to_its_topic(verdict, asked[id_], shown) for id_, verdict in verdicts.items()}
         return verdicts
 
 
@@ -153,7 +157,7 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _verdict(reply: VerdictReply, shown: set[int]) -> Verdict:
+def _verdict(reply: VerdictReply, shown: Container[int]) -> Verdict:
     """A model may see a link that similarity didn't, but only to something earlier that it was shown."""
     targets, done, dropped = (
         [number for number in dict.fromkeys(numbers) if number < reply.id and number in shown]
@@ -162,3 +166,16 @@ def _verdict(reply: VerdictReply, shown: set[int]) -> Verdict:
     if reply.relation == "new" or not targets:
         return Verdict(done=done, dropped=dropped)
     return Verdict(reply.relation, targets, reply.reason, reply.text, reply.rest, done, dropped)
+
+
+def _held_to_its_topic(verdict: Verdict, new: Statement, shown: Mapping[int, Statement]) -> Verdict:
+    """A small model relates whatever it is shown. Where neither names the other's topic, a person decides."""
+    alike = [id_ for id_ in verdict.targets if _touches(new, shown[id_]) or _touches(shown[id_], new)]
+    if alike or verdict.relation in ("new", "refines"):
+        return replace(verdict, targets=alike)
+    return replace(verdict, relation="conflicts")
+
+
+def _touches(fact: Statement, other: Statement) -> bool:
+    stems = {term[:4] for term in terms(f"{fact.text} {fact.topic}")} - {"user"}
+    return any(term[:4] in stems for term in terms(other.topic or other.text))

@@ -54,18 +54,21 @@ class EvidenceReply(ReplyPart):
 
 
 class TimeReply(ReplyPart):
+    seldom = ("from", "until", "on")
     start: _Text = Field(default=None, validation_alias=AliasChoices("from", "start", "valid_from"))
     until: _Text = Field(default=None, validation_alias=AliasChoices("until", "to", "valid_until"))
     on: _Text = None
 
 
 class TaskReply(ReplyPart):
+    seldom = ("due",)
     owner: _Text = None
     due: _Text = None
     state: Annotated[ActionState | None, _one_of(ActionState)] = None
 
 
 class FactReply(ReplyPart):
+    seldom = ("time", "task", "basis", "rationale", "was", "vital")
     evidence: Annotated[list[EvidenceReply], BeforeValidator(as_list)] = Field(
         [], validation_alias=AliasChoices("evidence", "quotes", "quote", "sources")
     )
@@ -95,6 +98,7 @@ class ExtractReply(Reply):
 
 
 class VerdictReply(ReplyPart):
+    seldom = ("text", "rest", "done", "dropped")
     id: Reference
     reason: str | None = None
     relation: Annotated[Relation, BeforeValidator(_known_relation)] = "new"

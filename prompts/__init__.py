@@ -6,5 +6,5 @@ from typing import Literal
 
 
 @cache
-def load_prompt(name: Literal["extract", "reconcile", "answer"]) -> str:
+def load_prompt(name: Literal["extract", "reminder", "reconcile", "answer"]) -> str:
     return files(__name__).joinpath(f"{name}.md").read_text(encoding="utf-8")

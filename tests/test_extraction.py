@@ -108,6 +108,24 @@ def test_a_valid_empty_list_means_no_facts(memory):
     assert (report.failed, report.calls, memory.status().pending) == (0, 1, 0)
 
 
+@pytest.mark.parametrize("relation", ["supersedes", "corrects", "duplicate"])
+def test_a_local_models_verdict_on_another_topic_only_flags_both_facts(open_memory, model, relation):
+    memory = open_memory(**model.settings | {"model": "lm_studio/scripted"})
+    said = [model.knows("The shop is in Leeds", "location"), model.knows("The shop is red", "colour")]
+    verdicts = {"verdicts": [{"id": 2, "relation": relation, "targets": [1]}]}
+    model.intercept = lambda request: request["prompt"] == "reconcile" and verdicts
+    memory.ingest([user(text) for text in said])
+    assert sorted(current_facts(memory)) == said
+    assert len(memory.conflicts()) == 1
+
+
+def test_a_local_model_still_replaces_a_fact_on_the_same_topic(open_memory, model):
+    memory = open_memory(**model.settings | {"model": "lm_studio/scripted"})
+    for text in ("The shop is in Leeds", "The shop is in York"):
+        say(memory, model.knows(text, "location"))
+    assert current_facts(memory) == ["The shop is in York"]
+
+
 def test_a_reference_out_of_range_replaces_nothing(memory, model):
     say(memory, model.knows("We use MySQL", "database"))
     model.intercept = lambda request: (
@@ -150,6 +168,17 @@ def test_the_schema_asks_for_every_field():
     assert fact["required"][:2] == ["evidence", "text"]
 
 
+@pytest.mark.parametrize("provider", ["openai", "lm_studio", "hosted_vllm"])
+def test_a_local_model_may_leave_fields_out_and_is_reminded_of_its_job(open_memory, model, provider):
+    memory = open_memory(**model.settings | {"model": f"{provider}/scripted"})
+    assert say(memory, model.knows(SAID, "deploy day")).facts == 1
+    [request] = model.requests
+    fact = request["body"]["response_format"]["json_schema"]["schema"]["$defs"]["FactReply"]
+    is_local = provider != "openai"
+    assert (fact["required"] == ["evidence", "text", "kind", "topic", "about"]) == is_local
+    assert request["body"]["messages"][1]["content"].endswith(load_prompt("reminder").strip()) == is_local
+
+
 @pytest.mark.parametrize("provider", ["openai", "ollama"])
 def test_a_providers_reason_is_shown_up_to_where_it_quotes_the_conversation(open_memory, model, provider):
     model.intercept = lambda request: Reply(f"Your credit is spent. Input: {SAID}", 403)
@@ -158,6 +187,7 @@ def test_a_providers_reason_is_shown_up_to_where_it_quotes_the_conversation(open
     assert "Fridays" not in error
     if provider == "ollama":
         assert model.requests[0]["body"]["options"]["num_ctx"] > 3000
+        assert model.requests[0]["body"]["options"]["num_predict"] == 4096
 
 
 def test_rate_limits_and_a_restart_lose_nothing(open_memory, model):

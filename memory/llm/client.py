@@ -47,10 +47,12 @@ class ModelClient:
         self._schema_met_500 = False
         self._not_before = 0.0  # A Retry-After holds for every thread.
 
-    def ask(self, prompt: str, data: dict[str, Any], reply_type: type[R], meter: Meter) -> R:
+    def ask(
+        self, prompt: str, data: dict[str, Any], reply_type: type[R], meter: Meter, reminder: str = ""
+    ) -> R:
         """`data` travels as JSON in a message of its own, so it can't pose as instructions or as other turns."""
         try:
-            return self._ask(prompt, data, reply_type, meter)
+            return self._ask(_messages(prompt, data, reminder), reply_type, meter)
         except _ProviderError as error:
             if error.may_be_about_request and data and self._accepts_emptied(prompt, data, reply_type, meter):
                 raise RefusedError(f"{error} (It accepts other requests.)") from None
@@ -67,9 +69,7 @@ class ModelClient:
             return False
         return True
 
-    def _ask(self, prompt: str, data: dict[str, Any], reply_type: type[R], meter: Meter) -> R:
-        messages = _messages(prompt, data)
-
+    def _ask(self, messages: list[dict[str, str]], reply_type: type[R], meter: Meter) -> R:
         def pause(seconds: float) -> None:
             meter.stop.wait(seconds)
 
@@ -208,10 +208,11 @@ class ModelClient:
         return _ProviderError(message, error, reason)
 
 
-def _messages(prompt: str, data: dict[str, Any]) -> list[dict[str, str]]:
+def _messages(prompt: str, data: dict[str, Any], reminder: str = "") -> list[dict[str, str]]:
+    sent = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     return [
         {"role": "system", "content": prompt},
-        {"role": "user", "content": json.dumps(data, ensure_ascii=False, separators=(",", ":"))},
+        {"role": "user", "content": f"{sent}\n\n{reminder}".rstrip()},
     ]
 
 

@@ -5,6 +5,7 @@ import re
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic.json_schema import GenerateJsonSchema
 
 from erstwhile.core.settings import describe_invalid
 from erstwhile.llm.errors import BadReplyError
@@ -36,6 +37,15 @@ def _require_everything(schema: dict[str, Any]) -> None:
 class ReplyPart(BaseModel):
     # Defaults forgive a sloppy reply. In the schema that is sent, they would invite one.
     model_config = ConfigDict(json_schema_extra=_require_everything)
+    seldom: ClassVar[tuple[str, ...]] = ()  # The fields that mostly don't apply.
+
+
+class LeanSchema(GenerateJsonSchema):
+    """Lets fields be left out. A small model that must write each one invents something to put there."""
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        made = super().model_schema(schema)
+        return made | {"required": [name for name in made["required"] if name not in schema["cls"].seldom]}
 
 
 class Reply(ReplyPart):

@@ -7,11 +7,13 @@ from typing import Any
 
 from erstwhile.core.settings import Settings
 from erstwhile.llm.library import listing_of, load_litellm
-from erstwhile.llm.replies import Reply
+from erstwhile.llm.replies import LeanSchema, Reply
 
 OWN_CALL = "erstwhile_own_call"  # Marks our requests, so that our litellm callback doesn't capture them.
 _ROOM_BESIDE_WINDOW = 6000  # Tokens for the prompt, the earlier turns and the reply.
+_LONGEST_LOCAL_REPLY = 4096  # A small model can repeat itself without end.
 _OLLAMA = ("ollama", "ollama_chat")
+_LOCAL = (*_OLLAMA, "lm_studio", "hosted_vllm", "llamafile")
 _CLAUDE_HOSTS = ("bedrock", "vertex_ai", "azure_ai", "openrouter")
 # From version 3, Gemini loops and reasons badly below its default temperature.
 _WANTS_OWN_TEMPERATURE = re.compile(r"gemini-(?![12][.-])", re.IGNORECASE)
@@ -44,6 +46,11 @@ def forms_left(forms: list[Form], refused: Form, reason: str) -> list[Form]:
     return forms
 
 
+def is_local(model: str) -> bool:
+    """Such a model is likely to be small."""
+    return model.partition("/")[0] in _LOCAL
+
+
 def calls_at_once(model: str, settings: Settings) -> int:
     """Ollama answers one request at a time, and the others would time out in its queue."""
     is_ollama = model.partition("/")[0] in _OLLAMA or ":11434" in (settings.api_base or "")
@@ -58,9 +65,7 @@ def build_request(
         "api_key": settings.api_key and settings.api_key.get_secret_value(),
         "max_tokens": settings.max_output_tokens,
         "reasoning_effort": settings.reasoning_effort,
-        "response_format": reply_type
-        if form.format == "json_schema"
-        else form.format and {"type": form.format},
+        "response_format": _response_format(model, reply_type, form),
         "temperature": form.temperature,
     }
     return {
@@ -77,12 +82,22 @@ def build_request(
     }
 
 
+def _response_format(model: str, reply_type: type[Reply], form: Form) -> object:
+    if form.format != "json_schema":
+        return form.format and {"type": form.format}
+    if not is_local(model):
+        return reply_type  # litellm puts it in the provider's strict dialect.
+    schema = reply_type.model_json_schema(schema_generator=LeanSchema)
+    return {"type": "json_schema", "json_schema": {"name": reply_type.__name__, "schema": schema}}
+
+
 def _provider_defaults(model: str, settings: Settings) -> dict[str, Any]:
     """Where litellm's own would lose facts or be refused."""
     provider, _, name = model.partition("/")
     if provider in _OLLAMA:
         # Ollama silently cuts input to a small context, and only its chat route reports a reply cut short.
-        return {"model": f"ollama_chat/{name}", "num_ctx": settings.window_tokens + _ROOM_BESIDE_WINDOW}
+        context = settings.window_tokens + _ROOM_BESIDE_WINDOW
+        return {"model": f"ollama_chat/{name}", "num_ctx": context, "max_tokens": _LONGEST_LOCAL_REPLY}
     if provider == "anthropic" and not listing_of(model):
         return {"max_tokens": 8192}  # It would ask for 128,000.
     if provider == "lm_studio" and settings.reasoning_effort:

@@ -63,7 +63,7 @@ class ScriptedModel:
         prompt = next(
             (name for name in ("extract", "reconcile", "answer") if load_prompt(name) == system), "chat"
         )
-        data = data if prompt == "chat" else json.loads(body["messages"][1]["content"])
+        data = data if prompt == "chat" else json.JSONDecoder().raw_decode(body["messages"][1]["content"])[0]
         request = {"prompt": prompt, "data": data, "body": body, "at": time.monotonic()}
         self.requests.append(request)
         if reply := self.intercept(request) or (self.next.pop(0) if self.next else None):
