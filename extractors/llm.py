@@ -2,9 +2,8 @@
 
 import re
 from calendar import monthrange
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -27,7 +26,7 @@ from erstwhile.extractors.replies import (
     TimeReply,
     VerdictReply,
 )
-from erstwhile.language.terms import terms
+from erstwhile.extractors.small_models import held_to_its_topic, without_copied_dates
 from erstwhile.llm.client import ModelClient
 from erstwhile.llm.errors import BadReplyError, RefusedError, TooLargeError
 from erstwhile.llm.meter import Meter
@@ -43,15 +42,18 @@ class LLMExtractor:
 
     def __init__(self, client: ModelClient) -> None:
         self.name = client.model
-        self._client = client
+        self._client, self._is_small = client, is_local(client.model)
 
     def extract(self, window: Window, meter: Meter) -> list[ProposedFact]:
-        given = {"instructions": window.instructions, "subjects": dict(window.subjects)}
+        # A small model would record the facts that introduce the subjects, in place of the turns' own.
+        subjects = list(window.subjects) if self._is_small else dict(window.subjects)
+        given = {"instructions": window.instructions, "subjects": subjects}
         data = _present(given) | {"earlier": _turns(window.earlier), "turns": _turns(window.turns)}
-        # A small model loses the thread of a long prompt. The owner's wishes must have the last word, though.
-        reminder = load_prompt("reminder") if is_local(self.name) and not window.instructions else ""
+        # It also loses the thread of a long prompt. The owner's wishes must have the last word, though.
+        reminder = load_prompt("reminder") if self._is_small and not window.instructions else ""
         reply = self._client.ask(load_prompt("extract"), data, ExtractReply, meter, reminder)
-        return [_proposed(fact) for fact in reply.facts]
+        facts = [_proposed(fact) for fact in reply.facts]
+        return [without_copied_dates(fact, window) for fact in facts] if self._is_small else facts
 
     def reconcile(self, comparisons: Sequence[Comparison], meter: Meter) -> dict[int, Verdict]:
         asked = {comparison.new.id: comparison.new for comparison in comparisons}
@@ -70,8 +72,8 @@ class LLMExtractor:
         verdicts = {each.id: _verdict(each, shown) for each in reply.verdicts if each.id in asked}
         if reply.verdicts and not verdicts:
             raise BadReplyError("The model's reply can't be used: it judges none of the new facts.")
-        if is_local(self.name):
-            return {id_: _held_to_its_topic(verdict, asked[id_], shown) for id_, verdict in verdicts.items()}
+        if self._is_small:
+            return {id_: held_to_its_topic(verdict, asked[id_], shown) for id_, verdict in verdicts.items()}
         return verdicts
 
 
@@ -166,16 +168,3 @@ def _verdict(reply: VerdictReply, shown: Container[int]) -> Verdict:
     if reply.relation == "new" or not targets:
         return Verdict(done=done, dropped=dropped)
     return Verdict(reply.relation, targets, reply.reason, reply.text, reply.rest, done, dropped)
-
-
-def _held_to_its_topic(verdict: Verdict, new: Statement, shown: Mapping[int, Statement]) -> Verdict:
-    """A small model relates whatever it is shown. Where neither names the other's topic, a person decides."""
-    alike = [id_ for id_ in verdict.targets if _touches(new, shown[id_]) or _touches(shown[id_], new)]
-    if alike or verdict.relation in ("new", "refines"):
-        return replace(verdict, targets=alike)
-    return replace(verdict, relation="conflicts")
-
-
-def _touches(fact: Statement, other: Statement) -> bool:
-    stems = {term[:4] for term in terms(f"{fact.text} {fact.topic}")} - {"user"}
-    return any(term[:4] in stems for term in terms(other.topic or other.text))

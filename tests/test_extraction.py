@@ -126,6 +126,15 @@ def test_a_local_model_still_replaces_a_fact_on_the_same_topic(open_memory, mode
     assert current_facts(memory) == ["The shop is in York"]
 
 
+@pytest.mark.parametrize("field", ["until", "on"])
+def test_a_local_models_copy_of_the_turns_date_neither_ends_nor_dates_a_state(open_memory, model, field):
+    memory, text = open_memory(**model.settings | {"model": "lm_studio/scripted"}), "The shop is in Leeds"
+    fact = {"evidence": [{"turn": 1, "quote": text}], "text": text, "time": {field: "2026-03-02"}}
+    model.next = [{"facts": [fact]}]
+    memory.ingest([{"role": "user", "content": text, "timestamp": "2026-03-02T10:00:00Z"}])
+    assert [(page.content, page.occurred_at) for page in memory.list_pages(type="fact")] == [(text, None)]
+
+
 def test_a_reference_out_of_range_replaces_nothing(memory, model):
     say(memory, model.knows("We use MySQL", "database"))
     model.intercept = lambda request: (
