@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from erstwhile.extractors.protocol import ProposedFact, Statement, Verdict, Window
-from erstwhile.language.terms import terms
+from erstwhile.language.terms import beginnings
 
 _OF_A_STATE = re.compile(r"\b(?:is|are|am)\b", re.IGNORECASE)
 
@@ -30,9 +30,5 @@ def held_to_its_topic(verdict: Verdict, new: Statement, shown: Mapping[int, Stat
 
 
 def _is_on(fact: Statement, other: Statement) -> bool:
-    topic = _stems(other.topic or other.text)
-    return 2 * len(topic & _stems(f"{fact.text} {fact.topic}")) > len(topic)
-
-
-def _stems(text: str) -> set[str]:
-    return {term[:4] for term in terms(text)} - {"user"}
+    topic = beginnings(other.topic or other.text) - {"user"}
+    return 2 * len(topic & beginnings(fact.text, fact.topic)) > len(topic)

@@ -15,7 +15,7 @@ from erstwhile.index.indexing import is_spoken
 from erstwhile.language.bearing import Doubt, Quoted, Surroundings, doubt_about, doubt_about_task
 from erstwhile.language.numbers import stated_numbers
 from erstwhile.language.quoting import find_span
-from erstwhile.language.terms import terms
+from erstwhile.language.terms import beginnings, terms
 from erstwhile.store.page_tables import Cite, Rejection
 from erstwhile.store.turns import StoredTurn
 
@@ -73,11 +73,7 @@ class Grounded:
 
 def support(text: str, *sources: str) -> float:
     """The share of a text's words that its sources have. A weak model can hang an invention on a real quote."""
-    return _share(text, _stems(*sources))
-
-
-def _stems(*sources: str) -> set[str]:
-    return {term[:4] for source in sources for term in terms(source)}
+    return _share(text, beginnings(*sources))
 
 
 def _share(text: str, stems: set[str]) -> float:
@@ -99,12 +95,12 @@ class QuoteCheck:
         known = [f"{name.partition('/')[2]}. {fact}" for name, fact in window.subjects.items()]
         said = [f"{turn.speaker or ''} {turn.content}" for turn in self._numbered.values()]
         self._around = Surroundings([(turn.speaker, turn.content) for turn in self._numbered.values()], known)
-        self._turn_stems = {number: _stems(turn.content) for number, turn in self._numbered.items()}
+        self._turn_stems = {number: beginnings(turn.content) for number, turn in self._numbered.items()}
         self._on_one_line = {
             number: " ".join(turn.content.split()) for number, turn in self._numbered.items()
         }
         speakers = {turn.speaker or "" for turn in self._numbered.values()}
-        self._stems = _stems(*speakers, *known).union(*self._turn_stems.values())
+        self._stems = beginnings(*speakers, *known).union(*self._turn_stems.values())
         self._said = " ".join([*said, *known])
 
     def sort(self, proposed: Sequence[ProposedFact]) -> tuple[list[Grounded], list[Rejection]]:

@@ -72,3 +72,8 @@ def topic_words(text: str, most: int = 4) -> str:
     """A few words to name a page by. Numbers are left out, since they are what changes."""
     spoken = _PART.findall(text.lower())
     return " ".join([word for word in spoken if word not in STOP_WORDS and not word[0].isdigit()][:most])
+
+
+def beginnings(*texts: str) -> set[str]:
+    """The first letters of each term, which a word mostly keeps when it is reworded."""
+    return {term[:4] for text in texts for term in terms(text)}
