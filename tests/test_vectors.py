@@ -12,6 +12,7 @@ from erstwhile.index import chroma, embedders, vector_index
 from erstwhile.index.chroma import Chroma
 from erstwhile.index.chroma_embedded import EmbeddedChroma
 from erstwhile.index.cpus import cpu_limit
+from erstwhile.index.onnx_minilm import OnnxMiniLM
 from tests.support.processes import erstwhile, erstwhile_json, python
 from tests.support.stores import files_holding, summaries
 
@@ -35,6 +36,20 @@ def test_onnx_gives_the_vectors_of_sentence_transformers():
     texts = ["Hello", "Où est la gare? " * 200, PUPPY]
     reference = embedders._SentenceTransformer(DEFAULT_EMBEDDING_MODEL).embed(texts)
     assert np.all((embedders.embedder(DEFAULT_EMBEDDING_MODEL).embed(texts) * reference).sum(axis=1) > 0.9999)
+
+
+def test_the_optimised_copy_gives_the_same_vectors_and_is_never_needed(tmp_path, monkeypatch, capfd):
+    def embed(cache):
+        monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", cache)
+        return OnnxMiniLM().embed([PUPPY]).tolist()
+
+    (tmp_path / "a file").touch()
+    original = embed(tmp_path / "a file")
+    assert embed(tmp_path) == embed(tmp_path) == original
+    [weights] = tmp_path.rglob("weights")
+    os.truncate(weights, 50_000_000)
+    assert embed(tmp_path) == original
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("name", [DEFAULT_EMBEDDING_MODEL, embedders.canonical_name(OTHER_MODEL)])

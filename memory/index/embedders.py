@@ -17,23 +17,19 @@ from erstwhile.core.errors import ModelError
 from erstwhile.core.forks import abandon, around_fork
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.core.text import digest
-from erstwhile.index.cpus import cpu_limit
+from erstwhile.index.onnx_minilm import OnnxMiniLM
 from erstwhile.index.pooling import Floats as Floats
 from erstwhile.index.pooling import Piece, embed_whole
 from erstwhile.index.query_batches import Key, QueryBatches
 
 T = TypeVar("T")
 
-_ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
 # A change upstream must not alter the vectors or the ranking of a store that exists.
 _REVISIONS = {
-    _ONNX_EXPORT: "751bff37182d3f1213fa05d7196b954e230abad9",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 }
-_ONNX_TOKENS = 256
 _RETRY_SECONDS = 30
-_BATCH_TOKENS = 1024
 _RECENT_TEXTS = 4096
 _CHARS_AT_ONCE, _CHARS_WHEN_BUSY = 16_000, 300
 _MOST_CHARS_BATCHED = 4000
@@ -42,52 +38,6 @@ _MOST_CHARS_BATCHED = 4000
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
         """One unit vector for each text."""
-
-
-class _OnnxMiniLM:
-    """The default model's weights without torch: the same vectors, and seconds sooner."""
-
-    def __init__(self) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        self._tokenizer = Tokenizer.from_file(_hub_file("tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        options.intra_op_num_threads = cpu_limit() or 0  # Zero is one for each core.
-        # Idle threads would otherwise spin, taking a core from the Python that runs between calls.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(
-            _hub_file("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
-        )
-
-    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
-        return embed_whole(texts, lambda text: self._tokenizer.encode(text).ids, _ONNX_TOKENS, self._embed)
-
-    def _embed(self, pieces: list[Piece]) -> Floats:
-        tokens = [piece.tokens for piece in pieces]
-        vectors = np.empty((len(tokens), 384), np.float32)
-        waiting = sorted(range(len(tokens)), key=lambda index: -len(tokens[index]))
-        while waiting:  # Texts of like length go together, so little work is spent on padding.
-            longest = len(tokens[waiting[0]])
-            batch = [i for i in waiting[: _BATCH_TOKENS // longest] if len(tokens[i]) >= 0.75 * longest]
-            vectors[batch] = self._run([tokens[index] for index in batch])
-            del waiting[: len(batch)]
-        return vectors
-
-    def _run(self, batch: list[list[int]]) -> Floats:
-        ids = np.zeros((len(batch), len(batch[0])), np.int64)
-        mask = np.zeros_like(ids)
-        for row, tokens in enumerate(batch):
-            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, inputs)[0]
-        pooled: Floats = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
-        pooled /= np.linalg.norm(pooled, axis=1, keepdims=True)
-        return pooled
 
 
 class _SentenceTransformer:
@@ -127,7 +77,7 @@ def canonical_name(name: str) -> str:
 
 def embedder(name: str) -> Embedder:
     def load() -> Embedder:
-        return _OnnxMiniLM() if name == DEFAULT_EMBEDDING_MODEL else _SentenceTransformer(name)
+        return OnnxMiniLM() if name == DEFAULT_EMBEDDING_MODEL else _SentenceTransformer(name)
 
     return _load_once("embedding", name, load)
 
@@ -226,7 +176,7 @@ def _leave_parent() -> None:
     """A model's threads stay behind in the parent, so the child loads its own."""
     global _loading, _recent_lock
     _loading, _recent_lock = threading.Lock(), threading.Lock()
-    if "torch" in sys.modules and any(not isinstance(model, _OnnxMiniLM) for model in _loaded.values()):
+    if "torch" in sys.modules and any(not isinstance(model, OnnxMiniLM) for model in _loaded.values()):
         sys.modules["torch"].set_num_threads(1)  # OpenMP would wait for the parent's threads for ever.
     for model in _loaded.values():
         abandon(model)
@@ -235,18 +185,6 @@ def _leave_parent() -> None:
 
 
 around_fork(after_in_child=_leave_parent)
-
-
-def _hub_file(filename: str) -> str:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import huggingface_hub
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    # Its own look-up imports an HTTP client, which would be a tenth of a new process's first query.
-    revision, folder = _REVISIONS[_ONNX_EXPORT], f"models--{_ONNX_EXPORT.replace('/', '--')}"
-    if (cached := Path(HF_HUB_CACHE, folder, "snapshots", revision, filename)).is_file():
-        return str(cached)
-    return huggingface_hub.hf_hub_download(_ONNX_EXPORT, filename, revision=revision)
 
 
 def _from_hub(class_name: str, name: str) -> Any:
