@@ -16,12 +16,6 @@ Case = dict[str, Any]
 CASES = Path(__file__).parent / "data" / "revisions.jsonl"
 
 
-def ingest(memory: Memory, case: Case, namespace: str | None = None) -> None:
-    for number, session in enumerate(case["sessions"]):
-        capture_session(memory, session, f"{case['id']}-{number}", namespace or case["id"])
-        memory.process(namespace=namespace or case["id"])
-
-
 def ingest_side_by_side(memory: Memory, cases: Sequence[Case]) -> None:
     """Every case's first session, then every second one: some cases turn on an old log that arrives late."""
     for number in range(max(len(case["sessions"]) for case in cases)):

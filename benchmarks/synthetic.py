@@ -12,9 +12,10 @@ from zlib import crc32
 import numpy as np
 
 from erstwhile import Comparison, Evidence, ProposedFact, Verdict, Window
-from erstwhile.core.models.base import Kind
+from erstwhile.core.kinds import Kind
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index import embedders
+from erstwhile.index.arrays import Floats
 
 SESSION_TURNS = 20
 _KINDS: tuple[Kind, ...] = (*("fact",) * 6, "preference", "preference", "decision", "action_item")
@@ -42,7 +43,7 @@ def made_up_vectors(messages: list[dict[str, Any]]) -> Iterator[None]:
     sample = [message["content"] for message in random.Random(0).sample(messages, min(300, len(messages)))]
     real = embedders.embed(DEFAULT_EMBEDDING_MODEL, sample)
 
-    def blend(name: str, texts: Sequence[str], **_: object) -> embedders.Floats:
+    def blend(name: str, texts: Sequence[str], **_: object) -> Floats:
         keys = np.array([crc32(text.encode()) for text in texts])
         blended = sum(real[keys // len(real) ** place % len(real)] / (1 + place) for place in range(3))
         return np.asarray(blended / np.linalg.norm(blended, axis=1, keepdims=True), np.float32)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Literal, Protocol
 
-from erstwhile.core.models.base import ActionState, Basis, Kind, Precision
+from erstwhile.core.kinds import Kind
+from erstwhile.core.models.base import ActionState, Basis, Precision
 from erstwhile.llm.meter import Meter
 
 Relation = Literal["new", "duplicate", "refines", "supersedes", "corrects", "conflicts"]

@@ -10,7 +10,8 @@ from pydantic import (
     model_validator,
 )
 
-from erstwhile.core.models.base import ActionState, Basis, Kind
+from erstwhile.core.kinds import Kind
+from erstwhile.core.models.base import ActionState, Basis
 from erstwhile.extractors.protocol import Relation
 from erstwhile.llm.replies import Reference, Reply, ReplyPart, as_list
 

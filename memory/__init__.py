@@ -18,18 +18,10 @@ from erstwhile.core.errors import (
 from erstwhile.core.scope import GLOBAL
 
 if TYPE_CHECKING:
+    from erstwhile.core.kinds import HitType, Kind
     from erstwhile.core.local_days import LocalDays
     from erstwhile.core.models.answers import Answer, Citation
-    from erstwhile.core.models.base import (
-        ActionState,
-        Basis,
-        ChunkBy,
-        HitType,
-        Kind,
-        Listed,
-        Precision,
-        VersionStatus,
-    )
+    from erstwhile.core.models.base import ActionState, Basis, ChunkBy, Listed, Precision, VersionStatus
     from erstwhile.core.models.conversations import Session, Turn
     from erstwhile.core.models.ingestion import Collection, FilePreview, IngestReport, SyncReport
     from erstwhile.core.models.pages import (
@@ -135,6 +127,7 @@ __all__ = [
 
 # The lightest come first, since each is imported until one has the name.
 _HOMES = (
+    "core.kinds",
     "core.times",
     "core.local_days",
     "retrieval.arguments",

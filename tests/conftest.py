@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from erstwhile import Memory
-from erstwhile.llm.client import load_litellm
+from erstwhile.llm.library import load_litellm
 from tests.support.extractor import ToldExtractor
 from tests.support.model import ScriptedModel
 from tests.support.servers import ChromaServer, Postgres

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from erstwhile.extractors.replies import ExtractReply
-from erstwhile.llm.client import load_litellm
+from erstwhile.llm.library import load_litellm
 from erstwhile.prompts import load_prompt
 from erstwhile.store import jobs
 from tests.support.model import Reply

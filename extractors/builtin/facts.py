@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from erstwhile.core.models.base import Kind
+from erstwhile.core.kinds import Kind
 from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.extractors.builtin.clauses import spoken_clause
 from erstwhile.extractors.builtin.proposals import accepted_proposal

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from erstwhile.core.models.base import Kind
+from erstwhile.core.kinds import Kind
 from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.extractors.builtin.clauses import clauses, spoken_clause, task_of
 from erstwhile.extractors.builtin.prose import Span, sentences

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from erstwhile.core.models.base import Kind
+from erstwhile.core.kinds import Kind
 from erstwhile.extractors.builtin import cues, lexicon
 from erstwhile.extractors.builtin.clauses import spoken_clause, task_of
 from erstwhile.extractors.builtin.grammar import Clause

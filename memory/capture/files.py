@@ -1,6 +1,5 @@
 """Ingests files, folders, archives and lists of messages. A file goes in whole or not at all."""
 
-import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from erstwhile.capture import bookmarks
-from erstwhile.capture.findings import Findings, undated_warning
+from erstwhile.capture.file_summary import FileSummary, undated_warning
 from erstwhile.capture.recording import recording, size_of
 from erstwhile.capture.turns import find_new
 from erstwhile.core import limits
@@ -18,12 +17,10 @@ from erstwhile.core.models.processing import OnProgress, Progress
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import Settings
 from erstwhile.core.slugs import slug_for_path
-from erstwhile.core.text import clean, digest, estimate_tokens
-from erstwhile.extraction import windows
+from erstwhile.core.text import clean, digest
+from erstwhile.extraction.estimating import estimate
 from erstwhile.language.markdown import parse_note
-from erstwhile.llm.prices import estimate_cost
 from erstwhile.notes.storing import Placement, declared_slug, note_text, store_note
-from erstwhile.prompts import load_prompt
 from erstwhile.store import pages, views
 from erstwhile.store.database import Database, Tx
 from erstwhile.transcripts import containers, formats
@@ -33,8 +30,6 @@ from erstwhile.transcripts.model import Conversation, ReadOptions
 
 _HELD_IN_MEMORY = 16 * limits.MEGABYTE
 _CHARS_A_COMMIT = 1_000_000  # Of a file that is too large to hold.
-_REPLY_AND_RECONCILE_SHARE = 0.6
-_REPLY_SHARE = 0.4
 
 
 @dataclass
@@ -75,12 +70,12 @@ class Intake:
             self.report.warnings.append(undated_warning(self._undated))
 
     def _take_messages(self, messages: Iterable[Any]) -> None:
-        findings = Findings(document := Document.of_messages(), "messages")
-        conversations = list(findings.watching(formats.read_messages(messages, document, self.options)))
+        summary = FileSummary(document := Document.of_messages(), "messages")
+        conversations = list(summary.watching(formats.read_messages(messages, document, self.options)))
         if not self.session_id:  # Nothing else tells the same words on two days apart.
             conversations = [known_by_its_date(conversation) for conversation in conversations]
         self._store([list(self._renamed(conversations, several=len(conversations) > 1))])
-        self._report_on(document, findings)
+        self._report_on(document, summary)
 
     def _take_all(self, documents: Iterable[Document], name: str) -> None:
         """For a folder or archive, where one bad file doesn't stop the rest."""
@@ -95,15 +90,15 @@ class Intake:
             )
 
     def _take(self, document: Document, *, among_others: bool = False) -> None:
-        document.given_encoding, findings = self.options.encoding, None
+        document.given_encoding, summary = self.options.encoding, None
         with document.named_in_errors():
             name = formats.detect(document, self.options)
             if name == formats.NOTE:
                 self._take_note(document)
             elif name:
-                findings = self._take_transcript(document, name, among_others)
+                summary = self._take_transcript(document, name, among_others)
         self.report.files += name is not None
-        self._report_on(document, findings)
+        self._report_on(document, summary)
 
     def _can_bookmark(self, log: Document) -> bool:
         is_long_log = self.options.format == "claude-code" and log.size >= bookmarks.LEAST_BYTES
@@ -124,13 +119,13 @@ class Intake:
             with self.database.writing(self.scope, create=False) as tx:
                 bookmarks.save(tx, log, moved, self._sessions)
 
-    def _report_on(self, document: Document, findings: Findings | None) -> None:
-        warnings = dict.fromkeys([*document.warnings, *(findings.warnings() if findings else ())])
+    def _report_on(self, document: Document, summary: FileSummary | None) -> None:
+        warnings = dict.fromkeys([*document.warnings, *(summary.warnings() if summary else ())])
         self.report.warnings += [f"{document.name}: {warning}" for warning in warnings]
-        if findings and self.dry_run:
-            self.report.previews.append(findings.preview())
+        if summary and self.dry_run:
+            self.report.previews.append(summary.preview())
 
-    def _take_transcript(self, document: Document, format: str, among_others: bool) -> Findings:
+    def _take_transcript(self, document: Document, format: str, among_others: bool) -> FileSummary:
         """A big file is read twice: once to check it, and once to store it in pieces that survive Ctrl-C."""
         is_small = document.size <= _HELD_IN_MEMORY
         passes = 1 if is_small else 2
@@ -142,21 +137,21 @@ class Intake:
                     self.on_progress(Progress(stage="reading", done=done, total=passes * document.size))
                 yield conversation
 
-        findings = Findings(document, format)
+        summary = FileSummary(document, format)
         turns_before, known_before = self.report.turns, self.report.known_turns
-        checked = findings.watching(reading(0))
+        checked = summary.watching(reading(0))
         held = list(checked) if is_small else []
         count = len(held) if is_small else sum(1 for _ in checked)
         conversations = held if is_small else reading(document.size)
         renamed = self._renamed(conversations, several=among_others or count > 1)
         self._store([list(renamed)] if is_small else _by_size(renamed))
-        if findings.has_undated and self.report.turns > turns_before:
+        if summary.has_undated and self.report.turns > turns_before:
             self._undated.append(document.name)
-        if findings.preview().dated_by == "option" and self.report.known_turns > known_before:
+        if summary.preview().dated_by == "option" and self.report.known_turns > known_before:
             document.warnings.append(
                 "Turns that were already stored keep their dates. To change those, erase the session first."
             )
-        return findings
+        return summary
 
     def _renamed(self, conversations: Iterable[Conversation], *, several: bool) -> Iterator[Conversation]:
         """The caller's session id names a lone conversation, and prefixes each of several."""
@@ -187,17 +182,10 @@ class Intake:
 
     def _estimate(self, tx: Tx, conversation: Conversation) -> tuple[str, int]:
         session, new = find_new(tx, conversation)
-        read = sum(estimate_tokens(m.content) + windows.TURN_OVERHEAD_TOKENS for m in new)
-        count = math.ceil(max(read / self.settings.window_tokens, len(new) / windows.MOST_TURNS))
-        prompts = estimate_tokens(load_prompt("extract") + load_prompt("reconcile"))
-        tokens = count * prompts + round(read * (1 + _REPLY_AND_RECONCILE_SHARE))
-        self.report.estimated_calls = (self.report.estimated_calls or 0) + 2 * count
+        calls, tokens, cost = estimate([message.content for message in new], self.settings)
+        self.report.estimated_calls = (self.report.estimated_calls or 0) + calls
         self.report.estimated_tokens = (self.report.estimated_tokens or 0) + tokens
-        written = round(read * _REPLY_SHARE)
-        if (
-            self.settings.model
-            and (cost := estimate_cost(self.settings.model, tokens - written, written)) is not None
-        ):
+        if cost is not None:
             self.report.estimated_cost = (self.report.estimated_cost or 0) + cost
         return session.name, len(new)
 

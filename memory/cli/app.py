@@ -15,6 +15,7 @@ from erstwhile.cli import (
     overviews,
     reading,
     serving,
+    settings,
     upkeep,
 )
 
@@ -38,5 +39,17 @@ def erstwhile(
     """Conversation memory for agents: cited, versioned, namespaced facts. Start with `erstwhile demo`."""
 
 
-for module in (demo, capturing, reading, overviews, entities, editing, extraction, upkeep, serving, agents):
+for module in (
+    demo,
+    capturing,
+    reading,
+    overviews,
+    entities,
+    editing,
+    extraction,
+    upkeep,
+    settings,
+    serving,
+    agents,
+):
     app.add_typer(module.commands)

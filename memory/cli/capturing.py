@@ -10,10 +10,10 @@ from typer import Option
 
 from erstwhile.cli import output
 from erstwhile.cli.options import AnyNamespace, EmbeddingModel, Home, Json, Model, Namespace, open_memory
-from erstwhile.cli.output import count, say
+from erstwhile.cli.output import say
 from erstwhile.cli.rendering import show_processed
 from erstwhile.core.errors import InvalidInputError
-from erstwhile.core.text import money
+from erstwhile.core.text import counted, money
 
 if TYPE_CHECKING:
     from erstwhile import IngestReport, Memory
@@ -109,20 +109,20 @@ def _show_ingested(report: "IngestReport", *, dry_run: bool) -> None:
         _show_preview(preview)
     known = f" ({report.known_turns:,} already stored)" if report.known_turns else ""
     verb = "Would capture" if dry_run else "Captured"
-    parts = [f"{count(report.turns, 'new turn')}{known} in {count(report.sessions, 'session')}"]
+    parts = [f"{counted(report.turns, 'new turn')}{known} in {counted(report.sessions, 'session')}"]
     if report.notes:
-        parts = [*(parts if report.sessions else ()), count(report.notes, "note")]
+        parts = [*(parts if report.sessions else ()), counted(report.notes, "note")]
     say(f"{verb} {' and '.join(parts)}.")
     if dry_run:
         calls, tokens = report.estimated_calls or 0, report.estimated_tokens or 0
         cost = f", costing {money(report.estimated_cost)}" if report.estimated_cost else ""
-        say(f"A model would need about {count(calls, 'call')} and {count(tokens, 'token')}{cost}.")
+        say(f"A model would need about {counted(calls, 'call')} and {counted(tokens, 'token')}{cost}.")
     elif report.windows or report.failed:
         show_processed(report)
 
 
 def _show_preview(preview: "FilePreview") -> None:
-    size = f", {count(preview.turns, 'turn')} in {count(preview.sessions, 'session')}"
+    size = f", {counted(preview.turns, 'turn')} in {counted(preview.sessions, 'session')}"
     say(f"{preview.name}: {preview.format}{'' if preview.format == 'note' else size}", "bold")
     if speakers := [f"{name} ({turns:,})" for name, turns in preview.speakers.items()]:
         more = f" and {len(speakers) - _SPEAKERS_SHOWN:,} more" if speakers[_SPEAKERS_SHOWN:] else ""

@@ -10,9 +10,10 @@ import typer
 from erstwhile.cli import output
 from erstwhile.cli.capturing import BUILTIN_NOTICE
 from erstwhile.cli.options import Model, open_memory
-from erstwhile.cli.output import count, say
+from erstwhile.cli.output import say
 from erstwhile.cli.rendering import show_hits, show_page, show_processed
 from erstwhile.cli.rendering_overviews import show_actions
+from erstwhile.core.text import counted
 
 if TYPE_CHECKING:
     from erstwhile import Memory
@@ -43,7 +44,7 @@ def demo(
                     output.progress() as progress,
                 ):
                     report = memory.ingest(path, namespace=client, on_progress=progress)
-                say(f"Captured {count(report.turns, 'new turn')} in {count(report.sessions, 'session')}.")
+                say(f"Captured {counted(report.turns, 'new turn')} in {counted(report.sessions, 'session')}.")
                 show_processed(report)
                 say()
                 errors += report.errors if report.failed else []

@@ -21,7 +21,7 @@ from erstwhile.cli.options import (
 )
 from erstwhile.cli.rendering import show_history, show_page, show_synced
 from erstwhile.core import limits
-from erstwhile.retrieval.arguments import Kind
+from erstwhile.core.kinds import Kind
 
 if TYPE_CHECKING:
     from erstwhile.core.models.ingestion import SyncReport

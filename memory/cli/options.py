@@ -27,6 +27,8 @@ Namespace = Annotated[
     str | None, Option("--namespace", "-n", help="The client or project. Default: the global one.")
 ]
 AnyNamespace = Annotated[str | None, Option("--namespace", "-n", help="Only this namespace. Default: all.")]
+# Accepted everywhere, for shell aliases.
+Unused = Annotated[str | None, Option("--namespace", "-n", hidden=True)]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Model = Annotated[str | None, Option(help="A litellm model, such as anthropic/claude-sonnet-5-5.")]
 EmbeddingModel = Annotated[str | None, Option(help="A sentence-transformers model.")]

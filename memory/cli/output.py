@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
-from erstwhile.core.text import clean
+from erstwhile.core.text import clean, counted
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -63,7 +63,7 @@ def note_if_unknown(memory: "Memory", namespace: str | None) -> None:
 
 def note_pending(turns: int) -> None:
     if turns:
-        note(f"{count(turns, 'turn')} await extraction; `erstwhile process` runs it.")
+        note(f"{counted(turns, 'turn')} await extraction; `erstwhile process` runs it.")
 
 
 def finish(errors: Sequence[str], warnings: Iterable[str] = ()) -> None:
@@ -85,10 +85,6 @@ def emit(value: T, as_json: bool, show: Callable[[T], object]) -> None:
     is_utf8 = (sys.stdout.encoding or "").lower().startswith("utf")
     text = json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=not is_utf8)
     print(re.sub("[\x7f-\x9f]", lambda control: f"\\u{ord(control[0]):04x}", text))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[Any]], if_empty: str) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from erstwhile.cli.output import count, line, note, say, table
-from erstwhile.core.text import money, shorten
+from erstwhile.cli.output import line, note, say, table
+from erstwhile.core.text import counted, money, shorten
 from erstwhile.language.markup import from_markdown
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _body(entry: "Entry", lead: str, most_sources: int | None = _SOURCES_SHOWN) 
             lead=lead,
         )
     if most_sources and len(entry.sources) > most_sources:
-        line((f"and {count(len(entry.sources) - most_sources, 'more source')}", "dim"), lead=lead)
+        line((f"and {counted(len(entry.sources) - most_sources, 'more source')}", "dim"), lead=lead)
     if entry.superseded_by:
         line((f"Replaced by {entry.superseded_by}", "yellow"), lead=lead)
     if entry.conflicts_with:
@@ -149,18 +149,18 @@ def show_answer(answer: "Answer") -> None:
 
 def show_processed(report: "ProcessReport") -> None:
     parts = [
-        count(report.facts, "new fact"),
+        counted(report.facts, "new fact"),
         report.superseded and f"{report.superseded:,} replaced",
-        report.duplicates and count(report.duplicates, "repeat"),
-        report.conflicts and count(report.conflicts, "conflict"),
+        report.duplicates and counted(report.duplicates, "repeat"),
+        report.conflicts and counted(report.conflicts, "conflict"),
         report.rejected and f"{report.rejected:,} rejected",
-        report.calls and f"{count(report.calls, 'model call')} and {count(report.tokens, 'token')}",
+        report.calls and f"{counted(report.calls, 'model call')} and {counted(report.tokens, 'token')}",
         report.cost and f"costing {money(report.cost)}",
     ]
     say(", ".join(part for part in parts if part) + ".")
     if report.failed:
         note(
-            f"{count(report.failed, 'window')} failed. The turns are safe and searchable; `erstwhile process` "
+            f"{counted(report.failed, 'window')} failed. The turns are safe and searchable; `erstwhile process` "
             "retries. If you passed --model, pass it again.",
             "yellow",
         )
@@ -170,11 +170,11 @@ def show_synced(report: "SyncReport") -> None:
     changes = ", ".join(
         f"{getattr(report, name):,} {name}" for name in ("added", "changed", "removed", "unchanged")
     )
-    say(f"Notes: {changes}. {count(report.embedded, 'passage')} embedded.")
+    say(f"Notes: {changes}. {counted(report.embedded, 'passage')} embedded.")
 
 
 def _spending(tokens: int, cost: float) -> str:
-    return f"{count(tokens, 'token')}, {money(cost)}" + " (no known price)" * bool(tokens and not cost)
+    return f"{counted(tokens, 'token')}, {money(cost)}" + " (no known price)" * bool(tokens and not cost)
 
 
 def show_status(status: "Status") -> None:
@@ -189,15 +189,15 @@ def show_status(status: "Status") -> None:
     rows = [
         ("Extractor", status.extractor),
         ("Embeddings", status.embedding_model),
-        ("Stored", ", ".join(count(number, noun) for noun, number in held)),
+        ("Stored", ", ".join(counted(number, noun) for noun, number in held)),
         (
             "Backlog",
-            f"{count(status.pending, 'turn')} to extract, {count(status.unembedded, 'passage')} to embed",
+            f"{counted(status.pending, 'turn')} to extract, {counted(status.unembedded, 'passage')} to embed",
         ),
-        ("Rejected", count(status.rejected, "fact") + reasons),
-        ("Model use", f"{count(status.calls, 'call')}, {_spending(status.tokens, status.cost)}"),
+        ("Rejected", counted(status.rejected, "fact") + reasons),
+        ("Model use", f"{counted(status.calls, 'call')}, {_spending(status.tokens, status.cost)}"),
         ("Today (UTC)", _spending(status.tokens_today, status.cost_today)),
-        ("Failed", count(status.failed, "window")),
+        ("Failed", counted(status.failed, "window")),
     ]
     table(("", ""), rows, "")
     for failure in status.failures:
@@ -205,7 +205,7 @@ def show_status(status: "Status") -> None:
         state = "set aside" if failure.set_aside else f"will be retried{when}"
         where = f"{failure.namespace or '@global'}, session {failure.session_id}"
         line(
-            (f"{where}: {count(failure.attempts, 'attempt')}, {state}. ", "yellow"),
+            (f"{where}: {counted(failure.attempts, 'attempt')}, {state}. ", "yellow"),
             (failure.error, ""),
             lead="  ",
         )

@@ -9,11 +9,19 @@ import typer
 from typer import Argument, Option
 
 from erstwhile.cli import output
-from erstwhile.cli.options import AnyNamespace, EmbeddingModel, Home, Json, Model, Namespace, open_memory
-from erstwhile.cli.output import count, say
+from erstwhile.cli.options import (
+    AnyNamespace,
+    EmbeddingModel,
+    Home,
+    Json,
+    Model,
+    Namespace,
+    open_memory,
+)
+from erstwhile.cli.output import say
 from erstwhile.cli.rendering import show_status
 from erstwhile.core.scope import GLOBAL
-from erstwhile.core.text import shorten
+from erstwhile.core.text import counted, shorten
 
 if TYPE_CHECKING:
     from erstwhile.core.models.upkeep import EraseReport, Problem, TransferReport
@@ -22,12 +30,7 @@ commands = typer.Typer()
 namespace_commands = typer.Typer(
     help="Namespaces: clients, projects or other privacy boundaries.", no_args_is_help=True
 )
-config_commands = typer.Typer(help="Show and change settings.")
 commands.add_typer(namespace_commands, name="namespace")
-commands.add_typer(config_commands, name="config")
-Unused = Annotated[
-    str | None, Option("--namespace", "-n", hidden=True)
-]  # Accepted everywhere, for shell aliases.
 
 
 @commands.command()
@@ -61,7 +64,7 @@ def reindex(
     """Embed everything afresh, as after changing the embedding model."""
     with open_memory(home, embedding_model=embedding_model) as memory, output.progress() as progress:
         report = memory.reindex(namespace=namespace, on_progress=progress)
-    output.emit(report, as_json, lambda _: say(f"Embedded {count(report.embedded, 'passage')}."))
+    output.emit(report, as_json, lambda _: say(f"Embedded {counted(report.embedded, 'passage')}."))
     output.finish(report.errors)
 
 
@@ -115,8 +118,8 @@ def erase(
 
     def describe(report: "EraseReport") -> str:
         counts = _counts(report, "session", "turn", "page", "version")
-        subjects = f", {count(report.entities, 'named subject')}" if report.entities else ""
-        redacted = f", and words in {count(report.redacted_turns, 'turn')}" if report.redacted_turns else ""
+        subjects = f", {counted(report.entities, 'named subject')}" if report.entities else ""
+        redacted = f", and words in {counted(report.redacted_turns, 'turn')}" if report.redacted_turns else ""
         return f"{counts}{subjects}{redacted} from {namespace or GLOBAL}"
 
     def warn(report: "EraseReport") -> None:
@@ -139,12 +142,14 @@ def erase(
 
 def _counts(report: "EraseReport | TransferReport", *nouns: str) -> str:
     numbers = {noun: getattr(report, f"{noun}s") for noun in nouns}
-    return ", ".join(count(number, noun) for noun, number in numbers.items() if number) or "nothing"
+    return ", ".join(counted(number, noun) for noun, number in numbers.items() if number) or "nothing"
 
 
 def _transferred(verb: str, report: "TransferReport") -> str:
     left_out = ", ".join(f"{what} ({number:,})" for what, number in report.left_out.items())
-    done = f"{verb} {_counts(report, 'turn', 'page', 'version')} in {count(report.namespaces, 'namespace')}."
+    done = (
+        f"{verb} {_counts(report, 'turn', 'page', 'version')} in {counted(report.namespaces, 'namespace')}."
+    )
     return f"{done} Left out: {left_out}." if left_out else done
 
 
@@ -195,53 +200,3 @@ def import_(
             sys.stdin.buffer if str(source) == "-" else source, namespace=namespace, on_progress=progress
         )
     output.emit(report, as_json, lambda _: say(_transferred("Imported", report)))
-
-
-@config_commands.callback(invoke_without_command=True)
-def config(
-    context: typer.Context, home: Home = None, as_json: Json = False, namespace: Unused = None
-) -> None:
-    if context.invoked_subcommand is None:
-        list_settings(home, as_json)
-    elif home:
-        raise typer.BadParameter(f"Put --home after '{context.invoked_subcommand}'.")
-
-
-@config_commands.command("list")
-def list_settings(home: Home = None, as_json: Json = False, namespace: Unused = None) -> None:
-    """Show every setting in force."""
-    from erstwhile.core.settings import find_home, load_settings
-
-    shown = {"home": str(find_home(home))} | load_settings(find_home(home), {}).shown()
-    output.emit(shown, as_json, lambda _: output.table(("Setting", "Value"), list(shown.items()), ""))
-
-
-@config_commands.command("get")
-def get_setting(key: str, home: Home = None, as_json: Json = False, namespace: Unused = None) -> None:
-    """Show one setting."""
-    from erstwhile.core.settings import check_setting_name, find_home, load_settings
-
-    check_setting_name(key)
-    output.emit(
-        load_settings(find_home(home), {}).shown()[key],
-        as_json,
-        lambda value: say("" if value is None else str(value)),
-    )
-
-
-@config_commands.command("set")
-def set_setting(key: str, value: str, home: Home = None, namespace: Unused = None) -> None:
-    """Save a setting, for every namespace, in the data folder's config.toml."""
-    from erstwhile.core.settings import find_home, save_setting
-
-    save_setting(find_home(home), key, value)
-    output.note(f"Saved {key}." + " Run `erstwhile reindex` to use it." * (key == "embedding_model"))
-
-
-@config_commands.command("unset")
-def unset_setting(key: str, home: Home = None, namespace: Unused = None) -> None:
-    """Return a setting to its default."""
-    from erstwhile.core.settings import find_home, save_setting
-
-    save_setting(find_home(home), key, None)
-    output.note(f"Removed {key}.")

@@ -27,3 +27,10 @@ class ModelError(ErstwhileError):
 
 class StorageError(ErstwhileError):
     """The database, the vector index or the data folder can't be used."""
+
+
+def cause_of(error: BaseException) -> str:
+    """Other libraries' messages may quote the conversation."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}."
+    return str(error) if isinstance(error, ErstwhileError) else f"Unexpected {type(error).__name__}."

@@ -64,3 +64,7 @@ def estimate_tokens(text: str) -> int:
 def money(dollars: float) -> str:
     """One call often costs less than a cent."""
     return f"${dollars:,.4f}" if 0 < dollars < 0.1 else f"${dollars:,.2f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,7 +7,7 @@ from erstwhile.extraction import closing, relations
 from erstwhile.extraction.claiming import claim_of, completed
 from erstwhile.extraction.placing import Placer
 from erstwhile.extraction.quotes import Grounded, tidy
-from erstwhile.extraction.reextraction import Revision
+from erstwhile.extraction.reextraction import Reextraction
 from erstwhile.extractors.protocol import REPLACING, Verdict
 from erstwhile.history.claims import Claim
 from erstwhile.history.version_chains import VersionChains
@@ -24,19 +24,19 @@ class Applier:
         self._version_ids, self._counts, self._placer = version_ids, counts, Placer(tx, extractor, counts)
 
     def apply(
-        self, facts: Mapping[int, Grounded], revision: Revision, verdicts: Mapping[int, Verdict]
+        self, facts: Mapping[int, Grounded], reextraction: Reextraction, verdicts: Mapping[int, Verdict]
     ) -> None:
-        for junk in revision.discarded:
+        for junk in reextraction.discarded:
             self._chains.undo(pages.afresh(self._tx, junk), "discarded")
         for number, fact in facts.items():
             verdict = verdicts.get(number, Verdict())
             claim = claim_of(self._tx, fact, self._extractor)
-            if fact in revision.confirmed:
-                version = pages.afresh(self._tx, revision.confirmed[fact])
+            if fact in reextraction.confirmed:
+                version = pages.afresh(self._tx, reextraction.confirmed[fact])
                 self._chains.enrich(version, claim)
                 self._counts["duplicates"] += 1
             else:
-                version = self._write(fact, claim, verdict, revision.reworded.get(fact))
+                version = self._write(fact, claim, verdict, reextraction.reworded.get(fact))
             self._version_ids[number] = version.id
 
     def _write(self, fact: Grounded, claim: Claim, verdict: Verdict, earlier: Version | None) -> Version:
@@ -68,7 +68,7 @@ class Applier:
             version = self._placer.place(fact, claim, links)
         self._placer.relate(version, claim, links)
         if verdict.rest and links and links[0][0] in REPLACING:
-            self._placer.keep_remainder(tidy(verdict.rest, masks=self._tx.masks), links[0][1], claim)
+            self._placer.keep_rest(tidy(verdict.rest, masks=self._tx.masks), links[0][1], claim)
         closing.close_late_arrival(self._tx, version, done, dropped)
         return version
 

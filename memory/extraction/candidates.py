@@ -14,13 +14,13 @@ from erstwhile.entities import linking
 from erstwhile.entities.names import Mention
 from erstwhile.extraction import statements
 from erstwhile.extraction.quotes import Grounded
-from erstwhile.extraction.reextraction import Revision, is_awaiting_revision
+from erstwhile.extraction.reextraction import Reextraction, awaits_reextraction
 from erstwhile.extraction.unstored import Unstored
 from erstwhile.extractors.protocol import Comparison
 from erstwhile.index import bm25
-from erstwhile.index.embedders import Floats
+from erstwhile.index.arrays import Floats, Ints, Mask
 from erstwhile.index.indexing import as_spoken
-from erstwhile.index.passage_cache import Ints, Mask, PassageCache
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.index.vector_index import VectorIndex, best
 from erstwhile.language.terms import terms
 from erstwhile.store import entities, pages, selections
@@ -62,17 +62,21 @@ def embed_facts(index: VectorIndex, state: NamespaceState, facts: Sequence[Groun
 
 
 def gather(
-    cache: PassageCache, index: VectorIndex, unstored: Unstored, revision: Revision, extractor: str
+    cache: PassageCache, index: VectorIndex, unstored: Unstored, reextraction: Reextraction, extractor: str
 ) -> Gathered:
     tx = cache.tx
     judged = [
-        fact for fact in unstored.own if fact not in revision.confirmed and fact not in revision.settled
+        fact
+        for fact in unstored.own
+        if fact not in reextraction.confirmed and fact not in reextraction.settled
     ]
-    held = _Held(cache, index, judged, unstored.vectors, revision.leaving)
-    found = {fact: [*revision.hidden.get(fact.turn.id, ()), *held.candidates_for(fact)] for fact in judged}
-    versions = pages.versions_by_id(tx, {id_ for ids in found.values() for id_ in ids} - revision.leaving)
+    held = _Held(cache, index, judged, unstored.vectors, reextraction.leaving)
+    found = {
+        fact: [*reextraction.hidden.get(fact.turn.id, ()), *held.candidates_for(fact)] for fact in judged
+    }
+    versions = pages.versions_by_id(tx, {id_ for ids in found.values() for id_ in ids} - reextraction.leaving)
     known = [
-        version for _, version in sorted(versions.items()) if not is_awaiting_revision(tx, version, extractor)
+        version for _, version in sorted(versions.items()) if not awaits_reextraction(tx, version, extractor)
     ]
     alike = {fact: unstored.like(fact) for fact in judged}
     shown = {*unstored.own, *(other for others in alike.values() for other in others)}

@@ -12,17 +12,17 @@ from erstwhile.extraction import candidates, subjects, windows
 from erstwhile.extraction.applying import Applier
 from erstwhile.extraction.candidates import Gathered
 from erstwhile.extraction.quotes import Grounded, QuoteCheck
-from erstwhile.extraction.reextraction import Revision, plan_revision
+from erstwhile.extraction.reextraction import Reextraction, plan_reextraction
 from erstwhile.extraction.tasks import Task
 from erstwhile.extraction.unstored import Unstored
 from erstwhile.extractors.protocol import Extractor, Verdict
 from erstwhile.history import outdated_words
 from erstwhile.history.claims import BUILTIN, fact_digest
-from erstwhile.index.embedders import Floats
+from erstwhile.index.arrays import Floats
 from erstwhile.index.passage_cache import PassageCaches
 from erstwhile.index.vector_index import VectorIndex
 from erstwhile.llm.meter import Meter
-from erstwhile.store import jobs, pages, rejections, spending, turns
+from erstwhile.store import jobs, pages, rejections, spending
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.page_tables import Rejection
 from erstwhile.store.turns import StoredTurn
@@ -90,7 +90,7 @@ class Pipeline:
             under_way = [earlier for earlier in before if not earlier.is_over.is_set()]
             if not (judged := self._judge(current, under_way, meter)):
                 return None
-            unstored, revision, gathered, verdicts = judged
+            unstored, reextraction, gathered, verdicts = judged
             for earlier in under_way:
                 earlier.is_over.wait()
             with self.database.writing(task.scope, create=False) as tx:
@@ -99,20 +99,20 @@ class Pipeline:
                 if recheck < _MOST_RECHECKS and self._is_stale(tx, unstored, under_way, gathered, verdicts):
                     continue
                 # The windows before may have revised the same pages.
-                revision = (
-                    plan_revision(tx, current.facts, task.new_turns, self.extractor.name)
+                reextraction = (
+                    plan_reextraction(tx, current.facts, task.new_turns, self.extractor.name)
                     if under_way
-                    else revision
+                    else reextraction
                 )
                 if not jobs.finish(tx, task.jobs):
                     return None
                 spending.record(tx, meter.calls, meter.tokens, meter.cost)
-                return self._write(tx, current, under_way, revision, gathered, verdicts)
+                return self._write(tx, current, under_way, reextraction, gathered, verdicts)
         return None
 
     def _judge(
         self, current: OpenWindow, under_way: Sequence[OpenWindow], meter: Meter
-    ) -> tuple[Unstored, Revision, Gathered, dict[int, Verdict]] | None:
+    ) -> tuple[Unstored, Reextraction, Gathered, dict[int, Verdict]] | None:
         task = current.task
         vectors = {fact: vector for each in (*under_way, current) for fact, vector in each.vectors.items()}
         unstored = Unstored([fact for earlier in under_way for fact in earlier.facts], current.facts, vectors)
@@ -122,23 +122,23 @@ class Pipeline:
         with self.caches.reading(task.scope) as cache:
             if cache.tx.namespace.epoch != task.namespace.epoch:
                 return None
-            revision = plan_revision(cache.tx, current.facts, task.new_turns, self.extractor.name)
-            gathered = candidates.gather(cache, self.index, unstored, revision, self.extractor.name)
+            reextraction = plan_reextraction(cache.tx, current.facts, task.new_turns, self.extractor.name)
+            gathered = candidates.gather(cache, self.index, unstored, reextraction, self.extractor.name)
         verdicts = self.extractor.reconcile(gathered.comparisons, meter) if gathered.comparisons else {}
-        return unstored, revision, gathered, verdicts
+        return unstored, reextraction, gathered, verdicts
 
     def _write(
         self,
         tx: Tx,
         current: OpenWindow,
         under_way: Sequence[OpenWindow],
-        revision: Revision,
+        reextraction: Reextraction,
         gathered: Gathered,
         verdicts: dict[int, Verdict],
     ) -> Counter[str]:
         task, newest = current.task, pages.newest_version_id(tx)
         counts = Counter(
-            windows=len(task.jobs), duplicates=len(revision.settled), rejected=len(current.rejected)
+            windows=len(task.jobs), duplicates=len(reextraction.settled), rejected=len(current.rejected)
         )
         for job in task.jobs:
             spoken = (
@@ -150,8 +150,8 @@ class Pipeline:
             version_ids |= {
                 gathered.ids[fact]: id_ for fact, id_ in earlier.version_ids.items() if fact in gathered.ids
             }
-        facts = {gathered.ids[fact]: fact for fact in current.facts if fact not in revision.settled}
-        Applier(tx, self.extractor.name, version_ids, counts).apply(facts, revision, verdicts)
+        facts = {gathered.ids[fact]: fact for fact in current.facts if fact not in reextraction.settled}
+        Applier(tx, self.extractor.name, version_ids, counts).apply(facts, reextraction, verdicts)
         outdated_words.refresh_repeats(tx, task.new_turns)
         rejections.record(tx, current.rejected)
         for turn, error in current.refused:
@@ -199,13 +199,3 @@ class Pipeline:
             for job in task.jobs:
                 jobs.fail(tx, job, message, wait_seconds, is_outage=is_outage)
             spending.record(tx, meter.calls, meter.tokens, meter.cost)
-
-
-def queue_again(tx: Tx, session_id: str | None) -> None:
-    """Queues every stored turn that isn't queued already."""
-    for session in [turns.existing_session(tx, session_id)] if session_id else turns.all_sessions(tx):
-        start = 0
-        for queued_start, queued_stop in [*jobs.queued_ranges(tx, session.id), (session.turn_count, 0)]:
-            if start < queued_start:
-                jobs.enqueue(tx, turns.turn_range(tx, session.id, start, start + 1)[0], queued_start)
-            start = queued_stop

@@ -7,7 +7,7 @@ from dataclasses import replace
 from erstwhile.core.slugs import slug_for
 from erstwhile.extraction import relations, trust
 from erstwhile.extraction.quotes import Grounded
-from erstwhile.extraction.reextraction import is_awaiting_revision
+from erstwhile.extraction.reextraction import awaits_reextraction
 from erstwhile.extractors.protocol import REPLACING, Relation
 from erstwhile.history.claims import BUILTIN, Claim, marks
 from erstwhile.history.importance import importance_of
@@ -126,18 +126,18 @@ class Placer:
                 pages.add_conflict(self._tx, target.id, version.id, claim.version.reason)
                 self._counts["conflicts"] += 1
 
-    def keep_remainder(self, rest: str, target: Version, claim: Claim) -> None:
+    def keep_rest(self, rest: str, target: Version, claim: Claim) -> None:
         """The part of a replaced fact that still holds rests on both its quotes and the change's."""
         has_ended = pages.afresh(self._tx, target).status != "current"
         if (
             not has_ended
             or claim.placed_at < target.placed_at
-            or not relations.is_fair_remainder(rest, target, claim.version)
+            or not relations.is_fair_rest(rest, target, claim.version)
         ):
             return
         whole = Claim.copy_of(self._tx, target)
         times = claim.version.model_dump(include={"said_at", "placed_at", "valid_from", "extractor"})
-        remainder = (
+        kept = (
             replace(whole, cites=[*whole.cites, *(cite.but(asserts=False) for cite in claim.cites)])
             .but(
                 **times,
@@ -149,9 +149,9 @@ class Placer:
             )
             .fingerprinted()
         )
-        if not self._same_text(remainder):
+        if not self._same_text(kept):
             self._chains.start_page(
-                pages.free_slug(self._tx, slug_for(target.kind or "fact", topic_words(rest))), remainder
+                pages.free_slug(self._tx, slug_for(target.kind or "fact", topic_words(rest))), kept
             )
             self._counts["facts"] += 1
 
@@ -163,7 +163,7 @@ class Placer:
             if version.ending not in SET_ASIDE
             and (version.ended_at is None or claim.placed_at < version.ended_at)
             and relations.is_same(claim.version, version)
-            and not is_awaiting_revision(self._tx, version, self._extractor)
+            and not awaits_reextraction(self._tx, version, self._extractor)
         ]
         return min(held, key=lambda version: version.placed_at, default=None)
 

@@ -1,4 +1,4 @@
-"""Works out what becomes of the facts already made from a window's turns, when it is extracted again."""
+"""Queues turns to be extracted again, and works out what becomes of the facts already made from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from erstwhile.extraction.quotes import Grounded
 from erstwhile.history.claims import BUILTIN, MANUAL, fact_digest
 from erstwhile.language.terms import terms
-from erstwhile.store import jobs, pages
+from erstwhile.store import jobs, pages, turns
 from erstwhile.store.database import Tx
 from erstwhile.store.page_tables import Cite
 from erstwhile.store.pages import SET_ASIDE, Version
@@ -16,7 +16,7 @@ _LEAST_LIKENESS = 0.34
 
 
 @dataclass(frozen=True)
-class Revision:
+class Reextraction:
     """A fact in none of these is new. The built-in extractor's work is provisional: a model's replaces it."""
 
     settled: list[Grounded] = field(default_factory=list)  # A person has had the last word on these.
@@ -32,10 +32,10 @@ class Revision:
         return {version.id for version in (*self.reworded.values(), *self.discarded)}
 
 
-def plan_revision(
+def plan_reextraction(
     tx: Tx, facts: Sequence[Grounded], window: Sequence[StoredTurn], extractor: str
-) -> Revision:
-    revision, turn_ids = Revision(), {turn.id for turn in window}
+) -> Reextraction:
+    reextraction, turn_ids = Reextraction(), {turn.id for turn in window}
     cites = pages.cites_in(tx, turn_ids | {fact.turn.id for fact in facts})
     versions = pages.versions_by_id(tx, {cite.version_id for cite in cites})
     cites = [cite for cite in cites if versions[cite.version_id].ending not in SET_ASIDE]
@@ -50,31 +50,31 @@ def plan_revision(
     for fact, version in _pairs(facts, cites, versions, by_hand, extractor).items():
         is_another = version.extractor != extractor != BUILTIN and version.status == "current"
         if version.id in by_hand and version.status != "current":
-            revision.settled.append(fact)
+            reextraction.settled.append(fact)
         elif version.id in provisional or (
             is_another
             and version.id not in by_hand
             and fact_digest(version.content) != fact_digest(fact.proposed.text)
         ):
-            revision.reworded[fact] = version
+            reextraction.reworded[fact] = version
         else:
-            revision.confirmed[fact] = version
-    heirs = revision.leaving
+            reextraction.confirmed[fact] = version
+    heirs = reextraction.leaving
     for version in reversed(provisional.values()):
         sources = {cite.turn_id for cite in pages.cites_of(tx, [version.id])}
         if version.id not in heirs and all(turn and jobs.is_queued(tx, turn) for turn in sources):
-            revision.discarded.append(version)
+            reextraction.discarded.append(version)
     for cite in (cite for cite in cites if cite.version_id in provisional):
         replaced = [
             earlier.id
             for earlier in pages.predecessors(tx, [cite.version_id])
             if earlier.ending not in SET_ASIDE
         ]
-        revision.hidden.setdefault(cite.turn_id or 0, []).extend(replaced)
-    return revision
+        reextraction.hidden.setdefault(cite.turn_id or 0, []).extend(replaced)
+    return reextraction
 
 
-def is_awaiting_revision(tx: Tx, version: Version, extractor: str) -> bool:
+def awaits_reextraction(tx: Tx, version: Version, extractor: str) -> bool:
     """A provisional fact that is about to be read again may go, so nothing is hung on it."""
     if not version.extractor == BUILTIN != extractor:
         return False
@@ -137,3 +137,13 @@ def _likeness(fact: Grounded, version: Version, quote: str) -> float:
     same_quote = any(quote == own.text for own in fact.quotes)
     is_equal = 0.1 * (new == old)
     return len(new & old) / max(1, min(len(new), len(old))) + _LEAST_LIKENESS * same_quote + is_equal
+
+
+def queue_again(tx: Tx, session_id: str | None) -> None:
+    """Queues every stored turn that isn't queued already."""
+    for session in [turns.existing_session(tx, session_id)] if session_id else turns.all_sessions(tx):
+        start = 0
+        for queued_start, queued_stop in [*jobs.queued_ranges(tx, session.id), (session.turn_count, 0)]:
+            if start < queued_start:
+                jobs.enqueue(tx, turns.turn_range(tx, session.id, start, start + 1)[0], queued_start)
+            start = queued_stop

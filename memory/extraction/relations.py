@@ -115,7 +115,7 @@ def _spells_out_a_return(rewritten: str, original: str, chain: Sequence[str]) ->
     )
 
 
-def is_fair_remainder(rest: str, target: Version, claim: Version) -> bool:
+def is_fair_rest(rest: str, target: Version, claim: Version) -> bool:
     is_whole = fact_digest(rest) in (fact_digest(target.content), fact_digest(claim.content))
     is_within = stated_numbers(rest) <= stated_numbers(target.content) and _names(rest) <= _words(
         target.content

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from erstwhile.extraction.quotes import Grounded
-from erstwhile.index.embedders import Floats
+from erstwhile.index.arrays import Floats
 from erstwhile.language.terms import terms
 
 _PER_FACT = 4

@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
 from erstwhile.core import priority
-from erstwhile.core.errors import ErstwhileError, ModelError, StorageError
+from erstwhile.core.errors import ModelError, StorageError, cause_of
 from erstwhile.core.models.processing import OnProgress, ProcessReport, Progress
 from erstwhile.core.scope import Scope
 from erstwhile.extraction import tasks
@@ -216,9 +216,7 @@ class Run:
         elif isinstance(error, StorageError):
             raise error  # Not the window's fault, so it doesn't count against it.
         elif error and not isinstance(error, StoppedError):
-            message = (
-                str(error) if isinstance(error, ErstwhileError) else f"Unexpected {type(error).__name__}."
-            )
+            message = cause_of(error)
             is_outage = isinstance(error, UnavailableError)
             self._pipeline.fail(
                 task, message, getattr(error, "retry_after", 0), finished.meter, is_outage=is_outage

@@ -6,12 +6,13 @@ They import the heavier parts when called, so that a process pays only for what 
 from erstwhile.facade.capturing import Capturing
 from erstwhile.facade.editing import Editing
 from erstwhile.facade.entities import Entities
+from erstwhile.facade.keys import Keys
 from erstwhile.facade.overviews import Overviews
 from erstwhile.facade.recalling import Recalling
 from erstwhile.facade.upkeep import Upkeep
 
 
-class Memory(Capturing, Recalling, Overviews, Entities, Editing, Upkeep):
+class Memory(Capturing, Recalling, Overviews, Entities, Editing, Upkeep, Keys):
     """A store of conversations, the facts found in them, and notes. It is safe to share between threads.
 
     `home` is the data folder. `model` names a litellm model; without one, the built-in extractor runs and

@@ -97,12 +97,6 @@ class Base(ABC):
                 worker.start()
                 self._worker = worker
 
-    def _catch_up(self, namespace: str) -> None:
-        """Once, extracts what an earlier run left waiting: a short script may never live until it is due."""
-        if namespace not in self._caught_up:
-            self._caught_up.add(namespace)
-            self._hurry(Scope.of(namespace), self._opened_at, _HURRY_SECONDS)
-
     def _finish_upgrades(self) -> None:
         for scope in self._services.database.awaiting_upgrade():
             from erstwhile.upkeep.upgrade import finish_upgrade
@@ -117,6 +111,14 @@ class Base(ABC):
             from erstwhile.upkeep.erasing.wiping import finish_erasures
 
             finish_erasures(self._services, wait_seconds=0)
+
+
+def keep_processing(memory: Base, namespace: str) -> None:
+    """Starts the worker. Once, it extracts what an earlier run left: a short script may not live until that is due."""
+    memory._start_worker()
+    if namespace not in memory._caught_up:
+        memory._caught_up.add(namespace)
+        memory._hurry(Scope.of(namespace), memory._opened_at, _HURRY_SECONDS)
 
 
 def one_or_all(namespace: str | None) -> Scope | None:

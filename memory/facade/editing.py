@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from erstwhile.core.errors import NotFoundError
-from erstwhile.core.models.base import ChunkBy, Kind
+from erstwhile.core.kinds import Kind
+from erstwhile.core.models.base import ChunkBy
 from erstwhile.core.models.ingestion import Collection, SyncReport
 from erstwhile.core.models.pages import Page
 from erstwhile.core.models.processing import Progress

@@ -6,8 +6,8 @@ from erstwhile.core.models.base import ActionState, Listed
 from erstwhile.core.models.pages import Change, Page, Results
 from erstwhile.core.times import When, micros_of
 from erstwhile.facade.base import Base, check_paging
-from erstwhile.retrieval.arguments import BRIEF_TOKEN_BUDGET
-from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, SearchOptions
+from erstwhile.retrieval.arguments import BRIEF_TOKEN_BUDGET, DEFAULT_TOKEN_BUDGET
+from erstwhile.retrieval.options import SearchOptions
 from erstwhile.store import jobs, views
 
 

@@ -27,7 +27,7 @@ class Processing(Base):
 
         `again` first queues stored turns, or those of one session, for the model now in use.
         """
-        from erstwhile.extraction.pipeline import queue_again
+        from erstwhile.extraction.reextraction import queue_again
 
         scope = Scope.of(namespace) if session_id else one_or_all(namespace)
         for state in self._services.database.namespace_states(scope) if again else ():

@@ -6,14 +6,16 @@ from functools import cache
 from typing import Any, Literal, Unpack
 
 from erstwhile.core import priority
+from erstwhile.core.kinds import Kind
 from erstwhile.core.local_days import LocalDays
 from erstwhile.core.models.answers import Answer
-from erstwhile.core.models.base import Kind, Listed
+from erstwhile.core.models.base import Listed
 from erstwhile.core.models.conversations import Session, Turn
 from erstwhile.core.models.pages import Conflict, Hit, Page, Results
 from erstwhile.core.times import When, micros_of
 from erstwhile.facade.base import Base, check_paging
-from erstwhile.retrieval.options import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments, SearchOptions, query_text
+from erstwhile.retrieval.arguments import DEFAULT_TOKEN_BUDGET, Mode, SearchArguments
+from erstwhile.retrieval.options import SearchOptions, query_text
 from erstwhile.store import days, turns, views
 from erstwhile.store.database import Tx
 from erstwhile.store.listing import IS_KEPT, IS_LISTED, Listing, count_listed, in_period, list_versions

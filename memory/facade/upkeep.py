@@ -1,4 +1,4 @@
-"""Looking after the store: its state, its health, erasure, exports and keys."""
+"""Looking after the store: its state, its health, erasure and exports."""
 
 import os
 from collections.abc import Callable
@@ -7,10 +7,10 @@ from typing import IO, TextIO
 
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.processing import ProcessReport, Progress, Status
-from erstwhile.core.models.upkeep import EraseReport, Key, Namespace, Problem, TransferReport
+from erstwhile.core.models.upkeep import EraseReport, Namespace, Problem, TransferReport
 from erstwhile.core.scope import GLOBAL, Scope
 from erstwhile.facade.base import Base, PathLike, one_or_all
-from erstwhile.store import counts, jobs, keys
+from erstwhile.store import counts, jobs
 
 _STUCK_AFTER_SECONDS = 600
 
@@ -120,21 +120,3 @@ class Upkeep(Base):
         if process:
             index_pending(self._services.pipeline, scope, on_progress)
         return report
-
-    def create_key(self, *, namespace: str | None, read_only: bool = False) -> Key:
-        """A key for one namespace on the server. Its `secret` is not stored, and can't be shown again."""
-        with self._services.database.transaction(write=True) as connection:
-            return keys.create(connection, Scope.of(namespace), read_only=read_only)
-
-    def keys(self, *, namespace: str | None = None) -> list[Key]:
-        with self._services.database.transaction() as connection:
-            return keys.listed(connection, one_or_all(namespace))
-
-    def revoke_key(self, key_id: str, *, namespace: str | None = None) -> None:
-        with self._services.database.transaction(write=True) as connection:
-            keys.revoke(connection, key_id, one_or_all(namespace))
-
-    def check_key(self, secret: str | None) -> Key | None:
-        """The key with this secret, or None while the store has no keys. Raises AccessError otherwise."""
-        with self._services.database.transaction() as connection:
-            return keys.check(connection, secret)

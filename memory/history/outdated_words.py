@@ -13,7 +13,7 @@ from erstwhile.history.repeats import ECHO_DISTANCE, LEAST_REPEATED, OldValue
 from erstwhile.index.indexing import index_remainder, turn_lifetime
 from erstwhile.language.chunks import split_text
 from erstwhile.language.terms import terms
-from erstwhile.store import outdated_terms, pages, passages, turns
+from erstwhile.store import outdated_terms, pages, passages, postings, turns
 from erstwhile.store.database import Tx
 from erstwhile.store.pages import OUTDATING, SET_ASIDE, Version
 from erstwhile.store.passages import STATUSES, UNLISTED, Flag, Lifetime
@@ -74,7 +74,7 @@ def _old_value(tx: Tx, version: Version) -> OldValue:
 
 def _assistant_turns_with(tx: Tx, sought: set[str]) -> set[int]:
     """Those that may have enough of the terms to be a repeat."""
-    holding = [passages.newest_with(tx, term, _MOST_A_TERM) for term in sought]
+    holding = [postings.newest_with(tx, term, _MOST_A_TERM) for term in sought]
     held = Counter(seq for seqs in holding for seq in seqs)
     unread_before = [min(seqs) for seqs in holding if len(seqs) == _MOST_A_TERM]
     enough = [

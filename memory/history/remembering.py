@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
-from erstwhile.core.models.base import Kind
+from erstwhile.core.kinds import Kind
 from erstwhile.core.recall_block import strip_recall
 from erstwhile.core.slugs import check_slug, slug_for
 from erstwhile.core.text import storable

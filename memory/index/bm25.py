@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, PassageCache
+from erstwhile.index.arrays import Floats, Ints
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.store.passages import Flag, Type
 
 # A word of the query: the terms that may stand for it, each with the weight of a match.

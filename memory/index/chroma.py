@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from erstwhile.core.errors import ErstwhileError, StorageError
 from erstwhile.core.settings import Settings
-from erstwhile.index.embedders import Floats
+from erstwhile.index.arrays import Floats
 
 if TYPE_CHECKING:
     from chromadb.api import ClientAPI

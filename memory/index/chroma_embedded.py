@@ -16,9 +16,9 @@ from pathlib import Path
 
 from erstwhile.core.forks import abandon, around_fork
 from erstwhile.core.text import digest
+from erstwhile.index.arrays import Floats
 from erstwhile.index.chroma import Chroma
 from erstwhile.index.chroma_folder import ChromaFolder, is_doubtful, is_doubtful_copy
-from erstwhile.index.embedders import Floats
 from erstwhile.store.interrupts import interruptible
 
 _EPOCH = re.compile(r"[0-9a-f]{32}")

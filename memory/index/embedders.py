@@ -17,8 +17,8 @@ from erstwhile.core.errors import ModelError
 from erstwhile.core.forks import abandon, around_fork
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.core.text import digest
+from erstwhile.index.arrays import Floats
 from erstwhile.index.onnx_minilm import OnnxMiniLM
-from erstwhile.index.pooling import Floats as Floats
 from erstwhile.index.pooling import Piece, embed_whole
 from erstwhile.index.query_batches import Key, QueryBatches
 

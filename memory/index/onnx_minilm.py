@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from erstwhile.index.arrays import Floats
 from erstwhile.index.cpus import cpu_limit
-from erstwhile.index.pooling import Floats, Piece, embed_whole
+from erstwhile.index.pooling import Piece, embed_whole
 
 _EXPORT = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"

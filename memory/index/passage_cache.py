@@ -14,19 +14,15 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from erstwhile.core.scope import Scope
 from erstwhile.core.times import FOREVER, now
-from erstwhile.index.embedders import Floats
-from erstwhile.index.vector_cache import Ints as Ints
+from erstwhile.index.arrays import Floats, Ints
 from erstwhile.index.vector_cache import VectorCache
-from erstwhile.index.vector_cache import as_matrix as as_matrix
-from erstwhile.store import blocks, passages, vectors
+from erstwhile.store import blocks, passages, postings, vectors
 from erstwhile.store.database import Database, Tx
 from erstwhile.store.interrupts import interruptible
 
-Mask = NDArray[np.bool_]
 T = TypeVar("T")
 
 _MOST_CACHES = 64
@@ -165,7 +161,7 @@ class PassageCache:
             elif reached > self.size:  # A newer view fetched them.
                 found[term] = (entries[entries < self.size << passages.COUNT_BITS], self.size)
         for group in behind.values():
-            fetched = passages.postings(self.tx, group, min(found[term][1] for term in group))
+            fetched = postings.of_terms(self.tx, group, min(found[term][1] for term in group))
             for term in group:
                 (entries, reached), new = found[term], np.fromstring(fetched.get(term, ""), np.int64, sep=" ")
                 if len(new := new[new >= reached << passages.COUNT_BITS]):
@@ -180,10 +176,10 @@ class PassageCache:
         initial = prefix[:1]
         words, revision = self._fetched.terms.get(initial, ([], -1))
         if revision < 0:
-            words = passages.terms_starting(self.tx, initial)
+            words = postings.terms_starting(self.tx, initial)
         elif revision < self._revision:
             if (key := ("terms since", revision)) not in self._derived:
-                self._derived[key] = passages.terms_since(self.tx, revision)
+                self._derived[key] = postings.terms_since(self.tx, revision)
             if new := [term for term in self._derived[key] if term.startswith(initial)]:
                 words = sorted(words + new)
         self._fetched.terms[initial] = (words, max(revision, self._revision))

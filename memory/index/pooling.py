@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from erstwhile.index.arrays import Floats
 from erstwhile.language.chunks import CHUNK_CHARS, split_text
 
-Floats = NDArray[np.float32]
 _MOST_CHARS = 4 * CHUNK_CHARS  # Of a text that is over the limit. Only a query can be longer.
 _FEWEST_CHARS = 16
 

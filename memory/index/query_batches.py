@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from erstwhile.index.pooling import Floats
+from erstwhile.index.arrays import Floats
 
 Key = tuple[str, bool]  # A text, and whether it is a query.
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from erstwhile.core.forks import renew_after_fork
 from erstwhile.core.settings import Settings, make_home
 from erstwhile.store.database import Database
+from erstwhile.store.uploads import undo_if_abandoned
 
 if TYPE_CHECKING:
     from erstwhile.index.passage_cache import PassageCaches
@@ -21,7 +22,9 @@ class Storage:
         if not (settings.database_url and settings.chroma_url):
             make_home(home)
         self.home, self.settings = home, settings
-        self.database = Database(settings.database_url, home, masks=settings.mask_credentials)
+        self.database = Database(
+            settings.database_url, home, masks=settings.mask_credentials, undo_upload=undo_if_abandoned
+        )
         self._parts: dict[str, Any] = {}
         self._lock = threading.RLock()
         renew_after_fork(self, Storage._leave_parent)

@@ -1,22 +1,14 @@
 """The vectors of a namespace that searches have used lately. Any number of threads may read them at once."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
 from erstwhile.core.errors import StorageError
-from erstwhile.index.pooling import Floats
+from erstwhile.index.arrays import Floats, Ints, as_matrix
 
-Ints = NDArray[np.int64]
 _MOST_VECTORS = 40_000
-
-
-def as_matrix(blobs: Sequence[bytes]) -> Floats:
-    if len({len(blob) for blob in blobs}) > 1:
-        raise StorageError("Some vectors are damaged. Run `erstwhile doctor --fix`.")
-    return np.frombuffer(b"".join(blobs), "<f4").reshape(len(blobs), -1)
 
 
 class VectorCache:

@@ -14,11 +14,11 @@ from erstwhile.core.errors import ModelError, StorageError
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
 from erstwhile.index import embedders
+from erstwhile.index.arrays import Floats, Ints, Mask, as_matrix
 from erstwhile.index.chroma import ChromaServer
 from erstwhile.index.chroma_embedded import EmbeddedChroma
-from erstwhile.index.embedders import Floats
 from erstwhile.index.errands import Errands
-from erstwhile.index.passage_cache import Ints, Mask, PassageCache, as_matrix
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.store import vectors
 from erstwhile.store.database import Database
 from erstwhile.store.namespace_state import NamespaceState

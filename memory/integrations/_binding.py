@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from erstwhile.core.errors import AccessError, InvalidInputError
-from erstwhile.core.models.pages import Results, Source
 from erstwhile.core.scope import Scope
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
-from erstwhile.integrations._capture import blocking, never_raising
-from erstwhile.integrations._recall import bearing_on, distinct
-from erstwhile.retrieval import budget
-from erstwhile.retrieval.weights import RELEVANT_SCORE
+from erstwhile.facade.base import keep_processing
+from erstwhile.integrations._failures import blocking, never_raising
+from erstwhile.integrations._recall import recalled
 from erstwhile.transcripts.content import visible_text
 from erstwhile.transcripts.left_out import LeftOut
 
@@ -78,29 +76,15 @@ class Binding:
         """The brief and what bears on the user's last words, as a block for the prompt. It never raises."""
         with never_raising("recalling"):
             if self._auto_process:
-                self.memory._start_worker()
-                self.memory._catch_up(namespace)
+                keep_processing(self.memory, namespace)
             if self._tokens:
-                return self._recalled(namespace, _spoken_in(messages[-_MESSAGES_IN_SIGHT:]))
+                said = _spoken_in(messages[-_MESSAGES_IN_SIGHT:])
+                return recalled(self.memory, namespace, said, self._tokens).as_context()
         return ""
 
     def capture(self, namespace: str, session_id: str, messages: Sequence[Any]) -> None:
         with never_raising("capturing messages"):
             self.memory.add_messages(session_id, messages, namespace=namespace)
-
-    def _recalled(self, namespace: str, said: list[tuple[str, str]]) -> str:
-        prompt = next((text for role, text in reversed(said) if role == "user"), "")
-        standing = self.memory.brief(namespace=namespace, token_budget=self._tokens // 2)
-        # A conversation that has just ended isn't in the brief yet, so a looser match must do.
-        is_behind = standing.pending and all(role == "user" for role, _ in said)
-
-        def is_in_sight(source: Source) -> bool:
-            return any(source.quote in text for _, text in said)
-
-        least = None if is_behind else RELEVANT_SCORE
-        room = self._tokens - 30 - sum(map(budget.line_cost, standing))
-        asked = bearing_on(self.memory, namespace, prompt, is_in_sight, room, least)
-        return Results(distinct([*asked, *standing])).as_context()
 
 
 def joined(*instructions: str | None) -> str:

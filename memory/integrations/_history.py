@@ -6,7 +6,7 @@ from typing import Literal
 from erstwhile.core.errors import NotFoundError
 from erstwhile.core.models.conversations import Turn
 from erstwhile.facade import Memory
-from erstwhile.integrations._capture import never_raising
+from erstwhile.integrations._failures import never_raising
 
 _EDIT = "erstwhile_history"
 _NOTICES = {"clear": "The history was cleared.", "pop": "The last message was taken back."}

@@ -11,6 +11,22 @@ _SEARCHED, _SHOWN = 20, 5
 _LINE_TOKENS = 250
 
 
+def recalled(memory: Memory, namespace: str, said: list[tuple[str, str]], tokens: int) -> Results:
+    """The brief, and what bears on the user's last words. `said` holds each message's role and text."""
+    prompt = next((text for role, text in reversed(said) if role == "user"), "")
+    standing = memory.brief(namespace=namespace, token_budget=tokens // 2)
+    # A conversation that has just ended isn't in the brief yet, so a looser match must do.
+    is_behind = standing.pending and all(role == "user" for role, _ in said)
+
+    def is_in_sight(source: Source) -> bool:
+        return any(source.quote in text for _, text in said)
+
+    least = None if is_behind else RELEVANT_SCORE
+    room = tokens - 30 - sum(map(budget.line_cost, standing))
+    asked = bearing_on(memory, namespace, prompt, is_in_sight, room, least)
+    return Results(distinct([*asked, *standing]))
+
+
 def bearing_on(
     memory: Memory,
     namespace: str,

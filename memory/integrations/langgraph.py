@@ -28,7 +28,7 @@ from erstwhile.core.scope import Scope
 from erstwhile.core.text import digest
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
-from erstwhile.integrations._capture import blocking
+from erstwhile.integrations._failures import blocking
 from erstwhile.notes.storing import note_text
 
 __all__ = ["ErstwhileStore"]

@@ -12,7 +12,7 @@ from agents.run import CallModelData, ModelInputData
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
 from erstwhile.integrations._binding import TOKEN_BUDGET, Binding, field_of, joined
-from erstwhile.integrations._capture import blocking, never_raising
+from erstwhile.integrations._failures import blocking, never_raising
 from erstwhile.integrations._history import edit_history, replayed_turns
 
 __all__ = ["ErstwhileSession", "with_memory"]

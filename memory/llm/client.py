@@ -15,12 +15,10 @@ from erstwhile.core.settings import Settings
 from erstwhile.core.text import shorten
 from erstwhile.llm import failures
 from erstwhile.llm.errors import BadReplyError, RefusedError, StoppedError, TooLargeError, UnavailableError
-from erstwhile.llm.library import listing_of
-from erstwhile.llm.library import load_litellm as load_litellm
+from erstwhile.llm.library import listing_of, load_litellm
 from erstwhile.llm.meter import Meter
 from erstwhile.llm.prices import cost_of
 from erstwhile.llm.replies import R, parse_reply
-from erstwhile.llm.requests import OWN_CALL as OWN_CALL
 from erstwhile.llm.requests import PLAIN, Form, build_request, calls_at_once, forms_left, forms_to_try
 from erstwhile.llm.retirement import is_retired, retirement_notice
 

@@ -1,1 +1,1 @@
-"""The read path: lanes, fusion, the token budget and answers."""
+"""The read path: filters, lanes, fusion and the token budget."""

@@ -14,12 +14,11 @@ from typing import Annotated, Any, Literal, TypedDict, TypeVar, get_args, get_or
 
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.kinds import HitType, Kind
 from erstwhile.core.times import When
 
 R = TypeVar("R")
 
-Kind = Literal["decision", "preference", "fact", "action_item"]
-HitType = Literal["fact", "note", "turn", "entity"]
 Mode = Literal["hybrid", "semantic", "research"]
 DEFAULT_LIMIT = 10
 DEFAULT_TOKEN_BUDGET = 4096

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mask, PassageCache
+from erstwhile.index.arrays import Floats, Ints, Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.retrieval import weights
 from erstwhile.store.passages import Flag, Type
 

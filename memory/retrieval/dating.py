@@ -5,8 +5,8 @@ from datetime import date
 import numpy as np
 
 from erstwhile.core.times import DAY, from_micros, now, parse_time, to_micros
-from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, PassageCache
+from erstwhile.index.arrays import Floats, Ints
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.language.dates import dates_in
 from erstwhile.retrieval.periods import periods_in
 from erstwhile.store.passages import Type

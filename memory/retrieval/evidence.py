@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from erstwhile.index import bm25
-from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mask, PassageCache
+from erstwhile.index.arrays import Floats, Ints, Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.index.vector_index import best, embedded_passages
 from erstwhile.language.terms import fold, terms
 from erstwhile.retrieval import wording

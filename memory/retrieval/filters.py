@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from erstwhile.core.slugs import TURN_WING
-from erstwhile.index.passage_cache import Mask, PassageCache
+from erstwhile.index.arrays import Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.retrieval.options import SearchOptions
 from erstwhile.retrieval.page_filters import page_filter, viewpoint
 from erstwhile.store import listing

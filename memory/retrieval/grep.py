@@ -12,7 +12,8 @@ import regex
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.pages import Page, Source
-from erstwhile.index.passage_cache import Mask, PassageCache
+from erstwhile.index.arrays import Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.retrieval import filters
 from erstwhile.retrieval.hits import Found, as_hit, pages_of
 from erstwhile.retrieval.options import SearchOptions

@@ -6,14 +6,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
-from erstwhile.core.models.base import HitType, Kind
+from erstwhile.core.kinds import HitType, Kind
 from erstwhile.core.scope import GLOBAL, Scope
 from erstwhile.core.settings import describe_invalid
 from erstwhile.core.text import clean
 from erstwhile.core.times import parse_time, to_micros
-from erstwhile.retrieval.arguments import DEFAULT_LIMIT, DEFAULT_TOKEN_BUDGET, Mode, SearchArguments
-
-__all__ = ["DEFAULT_TOKEN_BUDGET", "Mode", "SearchArguments", "SearchOptions", "query_text"]
+from erstwhile.retrieval.arguments import DEFAULT_LIMIT, DEFAULT_TOKEN_BUDGET, SearchArguments
 
 
 def query_text(text: Any, what: str = "query") -> str:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mask, PassageCache
+from erstwhile.index.arrays import Floats, Ints, Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.retrieval import conversation, weights
 from erstwhile.retrieval.intent import Intent
 from erstwhile.store.passages import Flag, Type

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mask, PassageCache
+from erstwhile.index.arrays import Floats, Ints, Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.index.vector_index import best
 from erstwhile.language.terms import terms
 from erstwhile.retrieval import conversation, dating, evidence, filters, priors, recency, weights, wording

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from erstwhile.index.embedders import Floats
-from erstwhile.index.passage_cache import Ints, Mask, PassageCache
+from erstwhile.index.arrays import Floats, Ints, Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.index.vector_index import best
 from erstwhile.retrieval import weights
 from erstwhile.retrieval.intent import Intent

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from erstwhile.core.errors import InvalidInputError, ModelError, StorageError
-from erstwhile.core.models.pages import Hit, Page, Results
+from erstwhile.core.models.pages import AWAITING_VECTORS, Hit, Page, Results
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import Settings
 from erstwhile.core.slugs import TURN_WING
@@ -18,9 +18,10 @@ from erstwhile.index import embedders
 from erstwhile.index.passage_cache import PassageCache, PassageCaches
 from erstwhile.index.vector_index import VectorIndex
 from erstwhile.retrieval import budget, calibration, entity_hits, filters, grep, hits, weights, wording
+from erstwhile.retrieval.arguments import Mode
 from erstwhile.retrieval.evidence import Meaning
 from erstwhile.retrieval.hits import Found
-from erstwhile.retrieval.options import Mode, SearchOptions, query_text
+from erstwhile.retrieval.options import SearchOptions, query_text
 from erstwhile.retrieval.ranking import Request, rank
 from erstwhile.store import jobs, pages, views
 from erstwhile.store.database import Database
@@ -181,9 +182,7 @@ class Searcher:
         texts, shares = zip(*given, strict=True)
         vectors = self.index.embed_query(cache, texts, unembedded)
         if not unembedded and (waiting := cache.size - cache.embedded_count):
-            findings.warnings.append(
-                f"{waiting:,} passages can be found only by keyword until `erstwhile process` has run."
-            )
+            findings.warnings.append(f"{waiting:,} {AWAITING_VECTORS}")
         return Meaning(vectors, np.array([share / sum(shares) for share in shares], np.float32))
 
     def _rerank(self, text: str, findings: Findings) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from erstwhile.index.passage_cache import Ints, Mask, PassageCache
+from erstwhile.index.arrays import Ints, Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.language.terms import terms, words
 from erstwhile.language.tone import introduced_in
 from erstwhile.language.word_classes import STOP_WORDS

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from erstwhile.index.passage_cache import Mask, PassageCache
+from erstwhile.index.arrays import Mask
+from erstwhile.index.passage_cache import PassageCache
 from erstwhile.retrieval.fusion import Ranked
 from erstwhile.retrieval.subjects import heads_of
 from erstwhile.store import pages

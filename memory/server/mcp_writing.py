@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import BaseModel, Field
 
-from erstwhile.core.models.base import ActionState, Kind
+from erstwhile.core.kinds import Kind
+from erstwhile.core.models.base import ActionState
 from erstwhile.core.models.conversations import Turn
 from erstwhile.core.models.pages import Entity, Page, Remembered
 from erstwhile.server.mcp_replies import RECEIPT_TOKENS, trimmed

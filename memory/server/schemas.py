@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from erstwhile.core.models.base import ActionState, Kind
+from erstwhile.core.kinds import Kind
+from erstwhile.core.models.base import ActionState
 from erstwhile.core.models.pages import Hit, Results
 from erstwhile.retrieval.arguments import DECLARED, Declared, Mode
 

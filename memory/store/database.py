@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, fields
 from itertools import islice
@@ -96,8 +96,10 @@ def batches(items: Iterable[T], size: int = 5000) -> Iterator[list[T]]:
 
 
 class Database:
-    def __init__(self, url: str | None, home: Path, *, masks: bool) -> None:
-        self.masks = masks
+    def __init__(
+        self, url: str | None, home: Path, *, masks: bool, undo_upload: Callable[["Database", Scope], None]
+    ) -> None:
+        self.masks, self._undo_upload = masks, undo_upload
         self.dialect = dialect.connect(url, home)
         self._writer = self._new_writer_lock()
         self._namespace_writers: WeakValueDictionary[Scope, threading.RLock] = WeakValueDictionary()
@@ -213,12 +215,10 @@ class Database:
         _save(connection, state)
 
     def wait_for_upload(self, scope: Scope) -> None:
-        from erstwhile.store.uploads import undo_if_abandoned
-
         deadline = time.monotonic() + _UPLOAD_WAIT_SECONDS
         while states := self.states_where(_NAMESPACES.c.uploader.is_not(None), scope):
             if states[0].has_abandoned_upload():
-                undo_if_abandoned(self, scope)
+                self._undo_upload(self, scope)
             elif time.monotonic() > deadline:
                 raise _still_uploading(scope)
             time.sleep(0.02)

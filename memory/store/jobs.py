@@ -127,10 +127,6 @@ def make_due(tx: Tx, session_id: int) -> None:
     tx.run(waiting.values(due_at=now()))
 
 
-def drop_session(tx: Tx, session_id: int) -> None:
-    tx.run(sa.delete(JOBS).where(own(JOBS), JOBS.c.session_id == session_id))
-
-
 _JOB_COLUMNS = [
     JOBS.c[name] for name in ("id", "namespace_id", "session_id", "start", "stop", "attempts", "outages")
 ]

@@ -5,7 +5,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 from sqlmodel import Field
 
-from erstwhile.core.models.base import ActionState, Basis, Kind, Precision, VersionStatus
+from erstwhile.core.kinds import Kind
+from erstwhile.core.models.base import ActionState, Basis, Precision, VersionStatus
 from erstwhile.store.dialect import only_where
 from erstwhile.store.rows import Row, big, json_of, key, owned_by, word
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from erstwhile.core.models.ingestion import LeftOutKind
-from erstwhile.core.text import shorten
+from erstwhile.core.text import counted, shorten
 
 _EXAMPLES = 3
 
@@ -29,5 +29,5 @@ class LeftOut:
     def warnings(self) -> list[str]:
         if not (count := self.counts["not_understood"]):
             return []
-        places = "1 place" if count == 1 else f"{count:,} places"
+        places = counted(count, "place")
         return [f"Text in {places} was not understood, and was left out: {'; '.join(self.examples)}."]

@@ -13,7 +13,8 @@ from pydantic import (
 
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
-from erstwhile.core.models.base import ActionState, Basis, ChunkBy, Kind, Precision, VersionStatus
+from erstwhile.core.kinds import Kind
+from erstwhile.core.models.base import ActionState, Basis, ChunkBy, Precision, VersionStatus
 from erstwhile.core.models.upkeep import TransferReport
 from erstwhile.core.scope import check_name
 from erstwhile.core.slugs import check_slug

@@ -6,26 +6,23 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
 from typing import Any
 
 from erstwhile.core.errors import ErstwhileError, StorageError
 from erstwhile.core.models.upkeep import Problem
 from erstwhile.core.scope import Scope
-from erstwhile.history import validity
 from erstwhile.history.outdated_words import refresh_everything
-from erstwhile.history.version_chains import Fate, VersionChains
 from erstwhile.index.indexing import index_turn, index_version, is_spoken
 from erstwhile.index.storage import Storage
-from erstwhile.language.quoting import find_quote
 from erstwhile.language.terms import terms
-from erstwhile.store import erasure, pages, passages, turns, vectors
+from erstwhile.store import erasure, pages, passages, postings, turns, vectors
 from erstwhile.store.database import Tx
 from erstwhile.store.namespace_state import NamespaceState
-from erstwhile.store.page_tables import Cite
-from erstwhile.store.pages import Version
 from erstwhile.store.passages import Type, Writer, lifetime_of
-from erstwhile.upkeep.entity_checks import faults_of_entities
+from erstwhile.upkeep.checks import Fault
+from erstwhile.upkeep.checks.chains import faults_of_chains
+from erstwhile.upkeep.checks.entities import faults_of_entities
+from erstwhile.upkeep.checks.quotes import faults_of_quotes
 from erstwhile.upkeep.erasing import wiping
 
 Repair = Callable[[], object]
@@ -45,10 +42,10 @@ class Doctor:
             ("permissions", self._permissions),
         ):
             problems += self._run(name, None, check)
-        checks = {
-            "chains": self._chains,
-            "quotes": self._quotes,
-            "entities": self._entities,
+        checks: dict[str, Callable[[Scope], Iterator[Finding]]] = {
+            "chains": partial(self._in_rows, faults_of_chains),
+            "quotes": partial(self._in_rows, faults_of_quotes),
+            "entities": partial(self._in_rows, faults_of_entities),
             "keywords": self._keywords,
             "vectors": self._vectors,
         }
@@ -119,64 +116,9 @@ class Doctor:
         if os.name == "posix" and self.storage.database.dialect.file and home.stat().st_mode & 0o077:
             yield f"Other users can list the data folder {home}.", partial(home.chmod, 0o700)
 
-    def _chains(self, scope: Scope) -> Iterator[Finding]:
+    def _in_rows(self, faults_of: Callable[[Tx], Iterator[Fault]], scope: Scope) -> Iterator[Finding]:
         with self.storage.database.reading(scope) as tx:
-            versions = {version.id: version for version in pages.all_versions(tx)}
-        newest_current = {
-            v.page_id: v
-            for v in sorted(versions.values(), key=lambda v: v.placed_at)
-            if v.status == "current"
-        }
-        ends: dict[int, int | None] = {}
-        in_order = sorted(versions.values(), key=lambda v: (v.page_id, v.placed_at, v.number))
-        for chain in (list(group) for _, group in groupby(in_order, lambda v: v.page_id)):
-            ends |= validity.ends_of(
-                chain, {id_: versions[id_] for v in chain if (id_ := v.successor_id or 0) in versions}
-            )
-        for version in versions.values():
-            successor = versions.get(version.successor_id or 0)
-            if version.status == "current" and newest_current[version.page_id] is not version:
-                fault, successor = "is current beside a later version", newest_current[version.page_id]
-            elif version.status == "current" and (
-                version.valid_to != ends[version.id] or version.successor_id or version.ended_at is not None
-            ):
-                fault, successor = "is current, yet has an end that its words don't give", None
-            elif version.status != "current" and (
-                version.ended_at is None or version.valid_to is None or version.valid_to < version.valid_from
-            ):
-                fault = f"is {version.status}, yet has no proper end"
-            elif version.successor_id and successor in (None, version):
-                fault, successor = "names a successor that doesn't exist", None
-            elif version.kind == "action_item" and version.state is None:
-                mend = partial(erasure.rewrite_version, version_id=version.id, state="open")
-                yield f"{version.reference} is an action item without a state.", self._writing(scope, mend)
-                continue
-            else:
-                continue
-            yield (
-                f"{version.reference} {fault}.",
-                self._writing(scope, partial(_mend_version, version, successor)),
-            )
-
-    def _quotes(self, scope: Scope) -> Iterator[Finding]:
-        with self.storage.database.reading(scope) as tx:
-            facts = {version.id: version for version in pages.all_versions(tx) if version.type == "fact"}
-            cites = pages.cites_of(tx, facts)
-            cited = turns.turns_by_id(tx, {cite.turn_id for cite in cites if cite.turn_id})
-        for cite in cites:
-            content = cited[cite.turn_id].content if cite.turn_id in cited else ""
-            if cite.turn_id and cite.quote not in content:
-                message = f"A quote of {facts[cite.version_id].reference} is not in the turn that it cites."
-                yield message, self._writing(scope, partial(_mend_quote, cite, content))
-        for version_id in facts.keys() - {cite.version_id for cite in cites}:
-            yield (
-                f"{facts[version_id].reference} has no source.",
-                self._writing(scope, partial(_mark_unsourced, facts[version_id])),
-            )
-
-    def _entities(self, scope: Scope) -> Iterator[Finding]:
-        with self.storage.database.reading(scope) as tx:
-            faults = list(faults_of_entities(tx))
+            faults = list(faults_of(tx))
         return ((message, self._writing(scope, mend)) for message, mend in faults)
 
     def _keywords(self, scope: Scope) -> Iterator[Finding]:
@@ -186,7 +128,7 @@ class Doctor:
                 owner: (life.status, life.valid_to) for owner, life in lifetimes.items()
             }
             expected |= {(Type.TURN.value, turn.id): -1 for turn in turns.all_turns(tx) if is_spoken(turn)}
-            counts, indexed, wrong = passages.posting_counts(tx), set(), 0
+            counts, indexed, wrong = postings.posting_counts(tx), set(), 0
             for passage in passages.all_passages(tx):
                 indexed.add((passage.type, passage.owner_id))
                 is_right = expected.get((passage.type, passage.owner_id)) in (
@@ -194,7 +136,7 @@ class Doctor:
                     (passage.status, passage.valid_to),
                 )
                 wrong += not is_right or counts.pop(passage.seq, 0) < len(set(terms(passage.text)))
-            wrong += len(expected.keys() - indexed) + len(counts) + (not passages.vocabulary_is_whole(tx))
+            wrong += len(expected.keys() - indexed) + len(counts) + (not postings.vocabulary_is_whole(tx))
             epoch = tx.namespace.epoch
 
         def rebuild() -> None:
@@ -245,32 +187,6 @@ class Doctor:
     def _fill_vectors(self, scope: Scope) -> None:
         self.storage.index.embed_pending(scope)
         self.storage.index.publish(scope)
-
-
-def _mend_version(version: Version, successor: Version | None, tx: Tx) -> None:
-    if version.status == "current" and not successor:
-        VersionChains(tx).set_fate(version, Fate())
-    else:
-        ending = version.ending or ("withdrawn" if version.status == "retracted" else "replaced")
-        VersionChains(tx).end(
-            version, ending, successor.placed_at if successor else version.ended_at, successor
-        )
-
-
-def _mend_quote(cite: Cite, content: str, tx: Tx) -> None:
-    """The fact is kept, but no longer claims a source that doesn't bear it out."""
-    if found := find_quote(cite.quote, content):
-        erasure.rewrite_cite(tx, cite.id, quote=found)
-    else:
-        erasure.rewrite_cite(
-            tx, cite.id, turn_id=None, label="unchecked: not found in the turn that it cited"
-        )
-
-
-def _mark_unsourced(fact: Version, tx: Tx) -> None:
-    pages.add_cites(
-        tx, fact.id, [Cite(quote=fact.content, said_at=fact.said_at, label="unchecked: its source was lost")]
-    )
 
 
 def rebuild_index(tx: Tx) -> None:

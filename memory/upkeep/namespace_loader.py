@@ -18,8 +18,8 @@ from erstwhile.store.passages import Writer
 from erstwhile.store.turns import StoredSession, StoredTurn
 from erstwhile.transcripts.model import clean_metadata
 from erstwhile.upkeep import archive
+from erstwhile.upkeep.checks.entities import merge_fault
 from erstwhile.upkeep.credentials import Credentials
-from erstwhile.upkeep.entity_checks import merge_fault
 
 
 class NamespaceLoader:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 
-from erstwhile.capture.findings import Findings
+from erstwhile.capture.file_summary import Findings
 from erstwhile.transcripts import formats
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import ReadOptions

@@ -5,15 +5,7 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-Kind = Literal["decision", "preference", "fact", "action_item"]
-
-
 ChunkBy = Literal["heading", "paragraph", "size"]
-
-
-HitType = Literal["fact", "note", "turn", "entity"]
-
-
 ActionState = Literal["open", "done", "dropped"]
 Basis = Literal["stated", "accepted", "reported"]
 Precision = Literal["day", "week", "month", "year"]

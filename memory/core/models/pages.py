@@ -6,8 +6,11 @@ from typing import Any
 
 from pydantic import Field
 
-from erstwhile.core.models.base import ActionState, Basis, HitType, Kind, Precision, Result, VersionStatus
+from erstwhile.core.kinds import HitType, Kind
+from erstwhile.core.models.base import ActionState, Basis, Precision, Result, VersionStatus
 from erstwhile.core.recall_block import render_recall
+
+AWAITING_VECTORS = "passages can be found only by keyword until `erstwhile process` has run."
 
 
 class Source(Result):

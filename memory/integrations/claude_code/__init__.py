@@ -4,12 +4,11 @@ import json
 import logging
 from typing import Any
 
-from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.errors import InvalidInputError, cause_of
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import find_home
 from erstwhile.facade import Memory
 from erstwhile.facade.base import PathLike
-from erstwhile.integrations._capture import cause_of
 from erstwhile.integrations.claude_code import background, recalling
 from erstwhile.integrations.claude_code.logs import capture
 from erstwhile.integrations.claude_code.state import SessionState

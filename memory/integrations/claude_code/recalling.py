@@ -1,6 +1,6 @@
 """What Claude is told when a session starts, and with each prompt."""
 
-from erstwhile.core.models.pages import Hit, Results
+from erstwhile.core.models.pages import AWAITING_VECTORS, Hit, Results
 from erstwhile.facade import Memory
 from erstwhile.integrations._recall import bearing_on, distinct
 
@@ -21,7 +21,7 @@ def at_start(memory: Memory, namespace: str, session_id: str, source: object) ->
 def for_prompt(memory: Memory, namespace: str, prompt: str, session_in_sight: str) -> tuple[str, list[str]]:
     """The context, and why the search was worse than it might be. Claude needs no turn that it can still see."""
     hits = bearing_on(memory, namespace, prompt, lambda said: said.session_id == session_in_sight)
-    return _as_context(hits), [warning for warning in hits.warnings if "erstwhile process" not in warning]
+    return _as_context(hits), [warning for warning in hits.warnings if AWAITING_VECTORS not in warning]
 
 
 def _as_context(hits: list[Hit]) -> str:

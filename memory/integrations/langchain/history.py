@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
-from erstwhile.integrations._capture import blocking, never_raising
+from erstwhile.integrations._failures import blocking, never_raising
 from erstwhile.integrations._history import edit_history, replayed_turns
 
 

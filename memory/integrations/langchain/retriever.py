@@ -10,7 +10,7 @@ from pydantic import Field
 from erstwhile.core.models.pages import Results
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
-from erstwhile.integrations._capture import blocking
+from erstwhile.integrations._failures import blocking
 
 
 class ErstwhileRetriever(BaseRetriever):

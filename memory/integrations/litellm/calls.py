@@ -10,9 +10,10 @@ from uuid import uuid4
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
 from erstwhile.integrations._binding import TOKEN_BUDGET, Binding, ChooseNamespace, field_of, joined
-from erstwhile.integrations._capture import never_raising
+from erstwhile.integrations._failures import never_raising
 from erstwhile.integrations.litellm.exchanges import as_messages, capture_exchange, replies_in
-from erstwhile.llm.client import OWN_CALL, load_litellm
+from erstwhile.llm.library import load_litellm
+from erstwhile.llm.requests import OWN_CALL
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from erstwhile.core.errors import InvalidInputError
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
 from erstwhile.integrations._binding import allowed_namespace, field_of
-from erstwhile.integrations._capture import blocking, never_raising
+from erstwhile.integrations._failures import blocking, never_raising
 from erstwhile.integrations.litellm.exchanges import as_messages, capture_exchange, replies_in
-from erstwhile.llm.client import OWN_CALL, load_litellm
+from erstwhile.llm.library import load_litellm
+from erstwhile.llm.requests import OWN_CALL
 
 if TYPE_CHECKING:
     from litellm.integrations.custom_logger import CustomLogger

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from erstwhile.language.bearing.amounts import doubt_about_amounts
 from erstwhile.language.bearing.clauses import keys_in, keys_of, plain_words, sentences_in, word_set
 from erstwhile.language.bearing.dates import doubt_about_dates
-from erstwhile.language.bearing.evidence import Claim, Doubt, Quoted, Surroundings, both_ends
+from erstwhile.language.bearing.evidence import Doubt, Quoted, QuotedFact, Surroundings, both_ends
 from erstwhile.language.bearing.name_forms import names_in
 from erstwhile.language.bearing.names import doubt_about_names
 from erstwhile.language.bearing.negation import NEGATION, doubt_about_negation
@@ -46,10 +46,10 @@ def doubt_about(text: str, quotes: Sequence[Quoted], around: Surroundings) -> Do
         return Doubt(UNRELATED, "")
     if any(quote.role == "user" for quote in quotes) and all(quote.role != "user" for quote in telling):
         return Doubt(UNACCEPTED, "")
-    claim = _with_what_is_answered(Claim(text, telling, around))
-    if _is_unrelated(claim):
+    fact = _with_what_is_answered(QuotedFact(text, telling, around))
+    if _is_unrelated(fact):
         return Doubt(UNRELATED, "")
-    return next((doubt for check in _CHECKS if (doubt := check(claim))), None)
+    return next((doubt for check in _CHECKS if (doubt := check(fact))), None)
 
 
 def doubt_about_task(
@@ -69,37 +69,37 @@ def _has_substance(quote: Quoted) -> bool:
     return is_whole or is_assent(quote.words) or (is_refusal(quote.words) and is_refusal(quote.sentence))
 
 
-def _with_what_is_answered(claim: Claim) -> Claim:
+def _with_what_is_answered(fact: QuotedFact) -> QuotedFact:
     """A bare "Yes" means what it answers, so the sentence most like the fact is read as if it were quoted."""
-    reply = claim.quotes[0]
-    if len(claim.quotes) > 1 or claim.shares(reply.sentence):
-        return claim
+    reply = fact.quotes[0]
+    if len(fact.quotes) > 1 or fact.shares(reply.sentence):
+        return fact
     if not (is_assent(reply.sentence) or is_refusal(reply.sentence)):
-        return claim
+        return fact
     asked = [
         Quoted(sentence, 0, len(sentence), "user" if speaker else "assistant", speaker, reply.said_on)
-        for speaker, turn in claim.around.turns
+        for speaker, turn in fact.around.turns
         for sentence in sentences_in(both_ends(turn))
     ]
-    best = max(asked, key=lambda quote: len(claim.shares(quote.content)), default=None)
-    return Claim(claim.text, [best, reply], claim.around) if best and claim.shares(best.content) else claim
+    best = max(asked, key=lambda quote: len(fact.shares(quote.content)), default=None)
+    return QuotedFact(fact.text, [best, reply], fact.around) if best and fact.shares(best.content) else fact
 
 
-def _is_unrelated(claim: Claim) -> bool:
+def _is_unrelated(fact: QuotedFact) -> bool:
     """A short fact may share no word with its quote, as "is vegetarian" shares none with "no meat"."""
-    said = {key[:4] for key in keys_in(claim.sentences)}
-    if not claim.in_english or said & {key[:4] for key in claim.keys}:
+    said = {key[:4] for key in keys_in(fact.sentences)}
+    if not fact.in_english or said & {key[:4] for key in fact.keys}:
         return False
-    if stated_numbers(claim.text) & stated_numbers(claim.sentences):
+    if stated_numbers(fact.text) & stated_numbers(fact.sentences):
         return False
-    if all(_says_nothing_alone(quote.sentence) for quote in claim.quotes):
+    if all(_says_nothing_alone(quote.sentence) for quote in fact.quotes):
         return True
-    stated = claim.keys - {key for name in names_in(claim.text) for key in keys_of(name.words)}
+    stated = fact.keys - {key for name in names_in(fact.text) for key in keys_of(name.words)}
     if len(stated) < 3:
         return False
-    is_completed = 2 * len(stated & {key for text in claim.context for key in keys_in(text)}) >= len(stated)
-    if plain_words(claim.sentences) & _POINTERS:
-        return not is_completed and not any(stated & keys_in(quote.nearby) for quote in claim.quotes)
+    is_completed = 2 * len(stated & {key for text in fact.context for key in keys_in(text)}) >= len(stated)
+    if plain_words(fact.sentences) & _POINTERS:
+        return not is_completed and not any(stated & keys_in(quote.nearby) for quote in fact.quotes)
     return not (is_completed and len(said) <= 3)
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from erstwhile.language.bearing.clauses import keys_in
 from erstwhile.language.bearing.dates import without_dates
-from erstwhile.language.bearing.evidence import Claim, Doubt
+from erstwhile.language.bearing.evidence import Doubt, QuotedFact
 from erstwhile.language.bearing.units import (
     CURRENCIES,
     Amount,
@@ -35,37 +35,37 @@ _STEP = re.compile(r"\b(?:more|another|added|extra|fewer|less|plus|minus|left|to
 _LONG_DIGITS = re.compile(r"\d(?:[ ().-]{0,2}\d){6,24}")
 
 
-def doubt_about_amounts(claim: Claim) -> Doubt | None:
-    text = without_dates(claim.text, claim)
+def doubt_about_amounts(fact: QuotedFact) -> Doubt | None:
+    text = without_dates(fact.text, fact)
     for match, readings in clock_times(text):
-        if not _is_time_given(readings, claim):
+        if not _is_time_given(readings, fact):
             return Doubt(NUMBER, match[0])
         text = text.replace(match[0], " " * len(match[0]), 1)
-    text = _without_regrouped_digits(text, claim.sentences)
-    stated, said = amounts_in(text), [*_amounts_of(claim.clauses), *uncounted_amounts(claim.clauses)]
-    unused = _unused(claim)
+    text = _without_regrouped_digits(text, fact.sentences)
+    stated, said = amounts_in(text), [*_amounts_of(fact.clauses), *uncounted_amounts(fact.clauses)]
+    unused = _unused(fact)
     for amount in stated:
         written = text[amount.number.start : amount.number.stop]
         if same := [other for other in said if amount.equals(other)]:
             if _counts_something_else(amount, same, said):
                 return Doubt(NUMBER, written)
-            if _is_foreign_currency(amount, same, claim):
+            if _is_foreign_currency(amount, same, fact):
                 return Doubt(UNIT, written)
-        elif any(other.number.value == amount.number.value for other in _amounts_of(claim.clauses)):
+        elif any(other.number.value == amount.number.value for other in _amounts_of(fact.clauses)):
             return Doubt(UNIT, written)
-        elif not _is_from_elsewhere(amount, text, unused, claim):
+        elif not _is_from_elsewhere(amount, text, unused, fact):
             return Doubt(NUMBER, written)
-    return _doubt_about_period(claim)
+    return _doubt_about_period(fact)
 
 
-def _is_time_given(readings: set[int], claim: Claim) -> bool:
-    if readings & possible_times(claim.sentences):
+def _is_time_given(readings: set[int], fact: QuotedFact) -> bool:
+    if readings & possible_times(fact.sentences):
         return True
-    if any(clock_times(claim.clauses)):
-        return any(times & possible_times(claim.text) for _, times in clock_times(claim.clauses)) and any(
-            readings & possible_times(text) for text in claim.context
+    if any(clock_times(fact.clauses)):
+        return any(times & possible_times(fact.text) for _, times in clock_times(fact.clauses)) and any(
+            readings & possible_times(text) for text in fact.context
         )
-    return not claim.in_english or any(readings & possible_times(text) for text in claim.context)
+    return not fact.in_english or any(readings & possible_times(text) for text in fact.context)
 
 
 def _without_regrouped_digits(text: str, said: str) -> str:
@@ -81,10 +81,10 @@ def _without_regrouped_digits(text: str, said: str) -> str:
     )
 
 
-def _unused(claim: Claim) -> list[Amount]:
+def _unused(fact: QuotedFact) -> list[Amount]:
     """The numbers of the quotes that the fact leaves out. One of them may be what it misread."""
-    stated = amounts_in(claim.text)
-    quoted = without_dates("\n\n".join(quote.words for quote in claim.quotes), claim)
+    stated = amounts_in(fact.text)
+    quoted = without_dates("\n\n".join(quote.words for quote in fact.quotes), fact)
     return [
         amount
         for amount in amounts_in(quoted)
@@ -104,22 +104,22 @@ def _counts_something_else(amount: Amount, same: Sequence[Amount], said: Sequenc
     )
 
 
-def _is_foreign_currency(amount: Amount, same: Sequence[Amount], claim: Claim) -> bool:
+def _is_foreign_currency(amount: Amount, same: Sequence[Amount], fact: QuotedFact) -> bool:
     """A bare number may be given a currency, unless the conversation only uses others."""
     if not amount.kinds or not amount.kinds <= CURRENCIES or any(other.units for other in same):
         return False
-    used = {kind for other in _amounts_around(claim) for kind in other.kinds} & CURRENCIES
+    used = {kind for other in _amounts_around(fact) for kind in other.kinds} & CURRENCIES
     return bool(used) and not used & amount.kinds
 
 
-def _is_from_elsewhere(amount: Amount, text: str, unused: Sequence[Amount], claim: Claim) -> bool:
+def _is_from_elsewhere(amount: Amount, text: str, unused: Sequence[Amount], fact: QuotedFact) -> bool:
     """Whether a number that no quoted clause has may still be right."""
     number = amount.number
     rivals = [other for other in unused if not (amount.kinds and other.kinds) or amount.kinds & other.kinds]
-    if _is_part_of_a_name(text, number.start, number.stop, claim) or _is_worked_out(amount, unused, claim):
+    if _is_part_of_a_name(text, number.start, number.stop, fact) or _is_worked_out(amount, unused, fact):
         return True
-    if not claim.in_english:
-        year = claim.quotes[-1].said_on.year
+    if not fact.in_english:
+        year = fact.quotes[-1].said_on.year
         scaled = {other.number.value * 10**power for other in rivals for power in (3, 6, 9)}
         is_scaled = number.value in scaled and any(
             other.noun[:3] in ("mil", "tau", "тыс") for other in rivals
@@ -127,35 +127,35 @@ def _is_from_elsewhere(amount: Amount, text: str, unused: Sequence[Amount], clai
         return not rivals or is_scaled or abs(number.value - year) <= 1
     if rivals:
         return False
-    if text[number.start : number.stop].lower() in _WEAK or _is_implied(number.value, claim.sentences):
+    if text[number.start : number.stop].lower() in _WEAK or _is_implied(number.value, fact.sentences):
         return True
-    return any(amount.equals(other) for other in _amounts_around(claim))
+    return any(amount.equals(other) for other in _amounts_around(fact))
 
 
-def _is_part_of_a_name(text: str, start: int, stop: int, claim: Claim) -> bool:
+def _is_part_of_a_name(text: str, start: int, stop: int, fact: QuotedFact) -> bool:
     """As in "SOC 2" or "k8s", written so elsewhere, where the quote has no other number in that place."""
     lead = re.search(
         r"(?:\b[A-Za-z]{1,20}|(?<!^)\b\w{0,20}[A-Z]\w{0,20}[ -])$", text[max(0, start - 42) : start]
     )
-    if not lead or re.search(rf"{re.escape(lead[0])}\d", claim.clauses, re.IGNORECASE):
+    if not lead or re.search(rf"{re.escape(lead[0])}\d", fact.clauses, re.IGNORECASE):
         return False
     name = re.compile(rf"{re.escape(lead[0] + text[start:stop])}(?!\d)", re.IGNORECASE)
-    return any(name.search(passage) for passage in claim.context)
+    return any(name.search(passage) for passage in fact.context)
 
 
-def _is_worked_out(amount: Amount, unused: Sequence[Amount], claim: Claim) -> bool:
+def _is_worked_out(amount: Amount, unused: Sequence[Amount], fact: QuotedFact) -> bool:
     """50% for "half", 80,000 for "make it 80" in talk of thousands, or a total after "two more"."""
-    value, said = amount.number.value, [other.number.value for other in _amounts_of(claim.clauses)]
+    value, said = amount.number.value, [other.number.value for other in _amounts_of(fact.clauses)]
     if "share" in amount.kinds and value / 100 in said:
         return True
-    is_large = any(value / 10 <= other.number.value <= value * 10 for other in _amounts_around(claim))
+    is_large = any(value / 10 <= other.number.value <= value * 10 for other in _amounts_around(fact))
     if is_large and {value / 10**3, value / 10**6} & {
         other.number.value for other in unused if not other.units
     }:
         return True
-    if not _STEP.search(claim.clauses):
+    if not _STEP.search(fact.clauses):
         return False
-    earlier = {other.number.value for other in _amounts_around(claim) if other.noun == amount.noun}
+    earlier = {other.number.value for other in _amounts_around(fact) if other.noun == amount.noun}
     return any({value - step, value + step} & earlier for step in said if step)
 
 
@@ -168,8 +168,8 @@ def _is_implied(value: Decimal, said: str) -> bool:
     return " and " in said and 2 <= value <= listed <= value + 1
 
 
-def _amounts_around(claim: Claim) -> Iterable[Amount]:
-    return (amount for text in claim.context for amount in _amounts_of(text))
+def _amounts_around(fact: QuotedFact) -> Iterable[Amount]:
+    return (amount for text in fact.context for amount in _amounts_of(text))
 
 
 @lru_cache(maxsize=512)
@@ -177,8 +177,8 @@ def _amounts_of(text: str) -> Sequence[Amount]:
     return amounts_in(text)
 
 
-def _doubt_about_period(claim: Claim) -> Doubt | None:
-    stated, said = periods_in(claim.text), periods_in(claim.clauses)
+def _doubt_about_period(fact: QuotedFact) -> Doubt | None:
+    stated, said = periods_in(fact.text), periods_in(fact.clauses)
     if stated and said and not stated.keys() & said.keys():
         return Doubt(UNIT, next(iter(stated.values())))
     return None

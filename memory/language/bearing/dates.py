@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from functools import lru_cache
 
-from erstwhile.language.bearing.evidence import Claim, Doubt
+from erstwhile.language.bearing.evidence import Doubt, QuotedFact
 from erstwhile.language.bearing.units import amounts_in, uncounted_amounts
 from erstwhile.language.dates import WEEKDAYS, DateMention, Leaning, dates_in
 from erstwhile.language.numbers import numbers_in, stated_numbers
@@ -33,53 +33,53 @@ _FOREIGN_DATE = re.compile(
 )
 
 
-def doubt_about_dates(claim: Claim) -> Doubt | None:
-    today = claim.quotes[-1].said_on
-    stated = [mention for mention in _mentions(claim.text, today) if not mention.relative]
+def doubt_about_dates(fact: QuotedFact) -> Doubt | None:
+    today = fact.quotes[-1].said_on
+    stated = [mention for mention in _mentions(fact.text, today) if not mention.relative]
     for start in sorted({mention.start for mention in stated}):
-        readings = [_as_meant(mention, claim.text) for mention in stated if mention.start == start]
-        if not _is_given(readings, stated, claim):
-            return Doubt(DATE, claim.text[start : readings[0].stop])
-    return _doubt_about_weekdays(claim)
+        readings = [_as_meant(mention, fact.text) for mention in stated if mention.start == start]
+        if not _is_given(readings, stated, fact):
+            return Doubt(DATE, fact.text[start : readings[0].stop])
+    return _doubt_about_weekdays(fact)
 
 
-def without_dates(text: str, claim: Claim) -> str:
+def without_dates(text: str, fact: QuotedFact) -> str:
     """Blanks the written dates, whose numbers are checked as dates."""
-    for mention in _mentions(text, claim.quotes[-1].said_on):
+    for mention in _mentions(text, fact.quotes[-1].said_on):
         if not mention.relative or text[mention.start : mention.stop].endswith(("st", "nd", "rd", "th")):
             text = text[: mention.start] + " " * (mention.stop - mention.start) + text[mention.stop :]
-    if claim.in_english:  # "About 2018" may be worked out from "five years ago".
+    if fact.in_english:  # "About 2018" may be worked out from "five years ago".
         counted = [
-            span for quote in claim.quotes for span in _spans(quote.clause, quote.said_on) if span.relative
+            span for quote in fact.quotes for span in _spans(quote.clause, quote.said_on) if span.relative
         ]
         years = {str(year) for span in counted for year in (span.first.year, span.last.year)}
         return _ROUGH_YEAR.sub(lambda found: " " * 4 if found[0] in years else found[0], text)
     return _FOREIGN_DATE.sub(
-        lambda found: found[0] if (found[1] or found[2]) in claim.sentences else " " * len(found[0]), text
+        lambda found: found[0] if (found[1] or found[2]) in fact.sentences else " " * len(found[0]), text
     )
 
 
-def _is_given(readings: Sequence[DateMention], stated: Sequence[DateMention], claim: Claim) -> bool:
-    mention, today = readings[0], claim.quotes[-1].said_on
-    written = claim.text[mention.start : mention.stop]
-    said = [span for quote in claim.quotes for span in _spans(quote.clause, quote.said_on)]
-    if _overlap(readings, said) or re.search(rf"(?<!\w){re.escape(written)}(?!\w)", claim.clauses):
+def _is_given(readings: Sequence[DateMention], stated: Sequence[DateMention], fact: QuotedFact) -> bool:
+    mention, today = readings[0], fact.quotes[-1].said_on
+    written = fact.text[mention.start : mention.stop]
+    said = [span for quote in fact.quotes for span in _spans(quote.clause, quote.said_on)]
+    if _overlap(readings, said) or re.search(rf"(?<!\w){re.escape(written)}(?!\w)", fact.clauses):
         return True
-    if mention.precision == "year" and mention.first.year in stated_numbers(claim.clauses):
+    if mention.precision == "year" and mention.first.year in stated_numbers(fact.clauses):
         return True
     is_today = mention.first <= today <= mention.last
-    if is_today and _FROM_THE_DAY.search(claim.text[: mention.start]):
+    if is_today and _FROM_THE_DAY.search(fact.text[: mention.start]):
         return True
-    if _has_rival(stated, claim) and not (mention.precision == "year" and not _names_a_year(claim)):
+    if _has_rival(stated, fact) and not (mention.precision == "year" and not _names_a_year(fact)):
         return False
-    if is_today or not claim.in_english or _UNREAD_TIME.search(claim.clauses):
+    if is_today or not fact.in_english or _UNREAD_TIME.search(fact.clauses):
         return True
-    return any(_overlap(readings, _spans(text, today)) for text in claim.context)
+    return any(_overlap(readings, _spans(text, today)) for text in fact.context)
 
 
-def _has_rival(stated: Sequence[DateMention], claim: Claim) -> bool:
+def _has_rival(stated: Sequence[DateMention], fact: QuotedFact) -> bool:
     """Whether a quote names a date that the fact leaves out."""
-    for quote in claim.quotes:
+    for quote in fact.quotes:
         said = _mentions(_in_digits(quote.words), quote.said_on)
         for start in {mention.start for mention in said}:
             if not _overlap(stated, [mention for mention in said if mention.start == start]):
@@ -87,10 +87,10 @@ def _has_rival(stated: Sequence[DateMention], claim: Claim) -> bool:
     return False
 
 
-def _names_a_year(claim: Claim) -> bool:
+def _names_a_year(fact: QuotedFact) -> bool:
     return any(
         mention.has_year or mention.precision == "year"
-        for quote in claim.quotes
+        for quote in fact.quotes
         for mention in _mentions(quote.words, quote.said_on)
     )
 
@@ -155,20 +155,20 @@ def _overlap(some: Sequence[DateMention], others: Sequence[DateMention]) -> bool
     return any(one.first <= other.last and other.first <= one.last for one in some for other in others)
 
 
-def _doubt_about_weekdays(claim: Claim) -> Doubt | None:
-    stated = {match[1][:3].lower(): match[0] for match in _FULL_WEEKDAY.finditer(claim.text)}
-    if not stated or not claim.in_english or _MANY_DAYS.search(claim.clauses):
+def _doubt_about_weekdays(fact: QuotedFact) -> Doubt | None:
+    stated = {match[1][:3].lower(): match[0] for match in _FULL_WEEKDAY.finditer(fact.text)}
+    if not stated or not fact.in_english or _MANY_DAYS.search(fact.clauses):
         return None
-    said = _weekdays(claim.clauses) | {
+    said = _weekdays(fact.clauses) | {
         WEEKDAYS[mention.first.weekday()][:3]
-        for quote in claim.quotes
+        for quote in fact.quotes
         for mention in _mentions(_in_digits(quote.clause), quote.said_on)
         if mention.precision == "day"
     }
-    quoted = {match[1][:3].lower() for quote in claim.quotes for match in _FULL_WEEKDAY.finditer(quote.words)}
+    quoted = {match[1][:3].lower() for quote in fact.quotes for match in _FULL_WEEKDAY.finditer(quote.words)}
     if not quoted - stated.keys():
-        said |= {day for text in claim.context for day in _weekdays(text)}
-        said.add(WEEKDAYS[claim.quotes[-1].said_on.weekday()][:3])
+        said |= {day for text in fact.context for day in _weekdays(text)}
+        said.add(WEEKDAYS[fact.quotes[-1].said_on.weekday()][:3])
     return next((Doubt(DATE, written) for day, written in stated.items() if day not in said), None)
 
 

@@ -75,7 +75,7 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Claim:
+class QuotedFact:
     """A fact with its quotes, of which there is at least one, in the order said."""
 
     text: str

@@ -13,7 +13,7 @@ from erstwhile.language.bearing.clauses import (
     word_set,
     words_in,
 )
-from erstwhile.language.bearing.evidence import Claim, Doubt
+from erstwhile.language.bearing.evidence import Doubt, QuotedFact
 from erstwhile.language.bearing.name_forms import is_inflected, names_in, parts_of
 from erstwhile.language.bearing.replies import is_refusal
 from erstwhile.language.terms import stem
@@ -96,20 +96,18 @@ class _Denial:
         )
 
 
-def doubt_about_negation(claim: Claim) -> Doubt | None:
-    if not claim.in_english:
-        return None if claim.is_translated else _doubt_in_another_language(claim)
-    clauses = [clause for quote in claim.quotes for clause in _clauses(quote.sentence)]
-    if _NEGATOR.search(claim.text):
-        added = next(
-            (each for each in _denials(_clauses(claim.text)) if _is_added(each, clauses, claim)), None
-        )
+def doubt_about_negation(fact: QuotedFact) -> Doubt | None:
+    if not fact.in_english:
+        return None if fact.is_translated else _doubt_in_another_language(fact)
+    clauses = [clause for quote in fact.quotes for clause in _clauses(quote.sentence)]
+    if _NEGATOR.search(fact.text):
+        added = next((each for each in _denials(_clauses(fact.text)) if _is_added(each, clauses, fact)), None)
         return Doubt(NEGATION, added.negator) if added else None
-    dropped = next((each for each in _denials(clauses) if _is_dropped(each, clauses, claim)), None)
+    dropped = next((each for each in _denials(clauses) if _is_dropped(each, clauses, fact)), None)
     return (
         Doubt(NEGATION, dropped.negator)
         if dropped
-        else _doubt_about_opposites(claim) or _doubt_about_habit(claim)
+        else _doubt_about_opposites(fact) or _doubt_about_habit(fact)
     )
 
 
@@ -135,100 +133,98 @@ def _denials(clauses: Sequence[str]) -> Iterator[_Denial]:
                 yield _Denial(match[0], clause, [word for word in scope if not ends or word.start < ends[0]])
 
 
-def _predicate(claim: Claim) -> set[str]:
+def _predicate(fact: QuotedFact) -> set[str]:
     """The fact's words, less its subject's name and verbs that a paraphrase brings in."""
-    opening = [name for name in names_in(claim.text)[:1] if name.words[0].start == 0]
-    return claim.keys - _LIGHT - {key for name in opening for key in keys_of(name.words)}
+    opening = [name for name in names_in(fact.text)[:1] if name.words[0].start == 0]
+    return fact.keys - _LIGHT - {key for name in opening for key in keys_of(name.words)}
 
 
-def _is_dropped(denial: _Denial, clauses: Sequence[str], claim: Claim) -> bool:
+def _is_dropped(denial: _Denial, clauses: Sequence[str], fact: QuotedFact) -> bool:
     denied, within = keys_of(denial.scope), keys_in(denial.clause)
     affirmed = {key for clause in clauses if clause != denial.clause for key in keys_in(clause)}
     affirmed |= keys_in(denial.clause.partition(denial.negator)[0])
-    if not (denied - affirmed) & claim.keys:
+    if not (denied - affirmed) & fact.keys:
         return False
-    if any(not keys_in(word) & keys_in(claim.clauses) for word in _NEGATIVE.findall(claim.text)):
+    if any(not keys_in(word) & keys_in(fact.clauses) for word in _NEGATIVE.findall(fact.text)):
         return False
-    if any(not keys_in(word) & within for word in _NEGATIVE.findall(_clauses(claim.text)[0])):
+    if any(not keys_in(word) & within for word in _NEGATIVE.findall(_clauses(fact.text)[0])):
         return False
-    if _UNDONE.search(denial.clause.partition(denial.negator)[2]) and not _UNDONE.search(claim.text):
+    if _UNDONE.search(denial.clause.partition(denial.negator)[2]) and not _UNDONE.search(fact.text):
         return False
-    if _TO_COME.search(claim.text) and re.search(
+    if _TO_COME.search(fact.text) and re.search(
         r"\b(?:ha(?:ve|s)n?|yet|did(?:n|\b))|['’]ve\b", denial.clause
     ):
         return False
-    if denial.is_affirmed_by(claim.text) and denial.head not in affirmed:
+    if denial.is_affirmed_by(fact.text) and denial.head not in affirmed:
         # "I don't like cats, I like dogs" has the verb on both sides, and "not the red car" denies "red" only.
         others = [clause for clause in clauses if clause != denial.clause]
-        is_quoted = any(denial.head in keys_in(quote.clause) for quote in claim.quotes)
-        best = max((len(claim.shares(clause)) for clause in others), default=0)
-        return is_quoted and (len(claim.keys & within) >= best or denied <= claim.keys)
-    is_double = any(not keys_in(word) & claim.keys for word in _NEGATIVE.findall(denial.clause))
-    return _predicate(claim) <= within and not is_double
+        is_quoted = any(denial.head in keys_in(quote.clause) for quote in fact.quotes)
+        best = max((len(fact.shares(clause)) for clause in others), default=0)
+        return is_quoted and (len(fact.keys & within) >= best or denied <= fact.keys)
+    is_double = any(not keys_in(word) & fact.keys for word in _NEGATIVE.findall(denial.clause))
+    return _predicate(fact) <= within and not is_double
 
 
-def _is_added(denial: _Denial, clauses: Sequence[str], claim: Claim) -> bool:
+def _is_added(denial: _Denial, clauses: Sequence[str], fact: QuotedFact) -> bool:
     denied = keys_of(denial.scope)
     overlaps = [len(denied & keys_in(clause)) for clause in clauses]
-    is_double = _NEGATIVE.fullmatch(denial.scope[0].text) and denial.head not in keys_in(claim.sentences)
-    if not any(overlaps) or is_double or any(map(is_refusal, clauses_in(claim.sentences))):
+    is_double = _NEGATIVE.fullmatch(denial.scope[0].text) and denial.head not in keys_in(fact.sentences)
+    if not any(overlaps) or is_double or any(map(is_refusal, clauses_in(fact.sentences))):
         return False
     closest = [clause for clause, overlap in zip(clauses, overlaps, strict=True) if overlap == max(overlaps)]
     is_repeated = any(denial.head in keys_in(clause) for clause in closest)
     # The same verb must be denied where it stands. A paraphrase, or "but I don't", draws on the whole sentence.
     is_elliptic = any(
-        _may_deny(clause, claim) and len(keys_in(_NEGATIVE.sub("", clause))) <= bool(_NEGATOR.search(clause))
+        _may_deny(clause, fact) and len(keys_in(_NEGATIVE.sub("", clause))) <= bool(_NEGATOR.search(clause))
         for clause in clauses
     )
-    if any(_may_deny(clause, claim) for clause in (closest if is_repeated and not is_elliptic else clauses)):
+    if any(_may_deny(clause, fact) for clause in (closest if is_repeated and not is_elliptic else clauses)):
         return False
-    if re.search(r"\b(?:no longer|any ?more)\b", claim.text) and _CHANGE.search(" ".join(closest)):
+    if re.search(r"\b(?:no longer|any ?more)\b", fact.text) and _CHANGE.search(" ".join(closest)):
         arrived = {key for clause in closest for key in keys_in(clause.partition(" to ")[2])}
         return bool(denied & arrived - {denial.head})
     # No list has every word that can deny, so one that the fact leaves out, such as "lifted", might.
-    is_all_used = any(keys_in(clause) <= claim.keys for clause in closest) and 2 * max(overlaps) >= len(
-        denied
-    )
+    is_all_used = any(keys_in(clause) <= fact.keys for clause in closest) and 2 * max(overlaps) >= len(denied)
     is_main_verb = re.search(
         r"(?:\b(?:is|are|was|were|do|does|did|has|have|will) not|n['’]t|never|cannot) ", denial.clause
     )
     return is_all_used or bool(is_main_verb and any(map(denial.is_affirmed_by, closest)))
 
 
-def _may_deny(clause: str, claim: Claim) -> bool:
+def _may_deny(clause: str, fact: QuotedFact) -> bool:
     """With a negator, or with a word such as "dropped" that the fact doesn't repeat."""
     negatives = map(keys_in, _NEGATIVE.findall(clause))
-    return bool(_NEGATOR.search(clause)) or any(not keys or not keys <= claim.keys for keys in negatives)
+    return bool(_NEGATOR.search(clause)) or any(not keys or not keys <= fact.keys for keys in negatives)
 
 
-def _doubt_about_opposites(claim: Claim) -> Doubt | None:
+def _doubt_about_opposites(fact: QuotedFact) -> Doubt | None:
     """Catches "likes" on "hate" and the reverse, and "owns" on "sold"."""
     for stated, opposite in ((_LIKES, _DISLIKES), (_DISLIKES, _LIKES), (_HOLDS, _GAVE_UP)):
-        verb = stated.search(claim.text)
-        if not verb or opposite.search(claim.text):
+        verb = stated.search(fact.text)
+        if not verb or opposite.search(fact.text):
             continue
-        thing = keys_in(claim.text[verb.end() :])
-        about = [clause for clause in clauses_in(claim.clauses) if thing & keys_in(clause)]
+        thing = keys_in(fact.text[verb.end() :])
+        about = [clause for clause in clauses_in(fact.clauses) if thing & keys_in(clause)]
         if not about or not all(
             _governs(opposite, clause, thing) and not stated.search(clause) for clause in about
         ):
             continue
         if stated is _HOLDS:  # "I sold the Volvo to Ann" does bear out that Ann owns it.
             is_whole = thing <= keys_in(about[0]) and not re.search(r"\b(?:to|for|at|in|on)\b", about[0])
-            is_plain = is_whole and not _NEGATIVE.search(claim.text) and not _NEGATOR.search(about[0])
+            is_plain = is_whole and not _NEGATIVE.search(fact.text) and not _NEGATOR.search(about[0])
         else:
-            is_plain = stated is _LIKES or not _may_deny(claim.clauses, claim)
+            is_plain = stated is _LIKES or not _may_deny(fact.clauses, fact)
         if is_plain:
             return Doubt(NEGATION, verb[0])
     return None
 
 
-def _doubt_about_habit(claim: Claim) -> Doubt | None:
+def _doubt_about_habit(fact: QuotedFact) -> Doubt | None:
     """Catches "lives in Berlin" on "used to live in Berlin"."""
-    past = re.search(r"\b(?:I|we|he|she) used to (?:\w+ly )?(\w+)[^.,;\n]*", claim.clauses, re.IGNORECASE)
-    if not past or re.search(r"\b(?:still|again)\b", claim.sentences):
+    past = re.search(r"\b(?:I|we|he|she) used to (?:\w+ly )?(\w+)[^.,;\n]*", fact.clauses, re.IGNORECASE)
+    if not past or re.search(r"\b(?:still|again)\b", fact.sentences):
         return None
-    who, verb, thing = claim.text.partition(f" {past[1]}s ")
+    who, verb, thing = fact.text.partition(f" {past[1]}s ")
     if _NEGATIVE.search(f"{who} {thing}"):
         return None
     is_same = keys_in(thing) and keys_in(thing) <= keys_in(clauses_in(past[0])[0])
@@ -242,20 +238,20 @@ def _governs(verb: re.Pattern[str], clause: str, thing: set[str]) -> bool:
     return bool(thing & {*[word.key for word in words_in(clause[match.end() :]) if word.key][:1]})
 
 
-def _doubt_in_another_language(claim: Claim) -> Doubt | None:
+def _doubt_in_another_language(fact: QuotedFact) -> Doubt | None:
     """Only where both have the same words but for a negator, so that no other word can carry the denial."""
-    stated, said = _FOREIGN_NEGATOR.search(claim.text), _FOREIGN_NEGATOR.search(claim.sentences)
-    own = {part for speaker in claim.speakers for part in parts_of(speaker)}
-    fact, quote = _long_words(claim.text) - own, _long_words(claim.clauses)
-    if stated and not said and _covers(fact, quote):
+    stated, said = _FOREIGN_NEGATOR.search(fact.text), _FOREIGN_NEGATOR.search(fact.sentences)
+    own = {part for speaker in fact.speakers for part in parts_of(speaker)}
+    told, quote = _long_words(fact.text) - own, _long_words(fact.clauses)
+    if stated and not said and _covers(told, quote):
         return Doubt(NEGATION, stated[0])
-    for clause in clauses_in(claim.clauses) if said and not stated else ():
+    for clause in clauses_in(fact.clauses) if said and not stated else ():
         negator, is_idiom = (
             _FOREIGN_NEGATOR.search(clause),
             re.search(r"только|nur|s[oó]lo|que|[不没][但仅错]", clause),
         )
         denied = _long_words(clause[negator.end() :]) if negator else set()
-        if negator and not is_idiom and _covers(_long_words(clause), fact) and _covers(fact, denied or fact):
+        if negator and not is_idiom and _covers(_long_words(clause), told) and _covers(told, denied or told):
             return Doubt(NEGATION, negator[0])
     return None
 

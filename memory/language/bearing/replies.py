@@ -3,7 +3,7 @@
 import re
 
 from erstwhile.language.bearing.clauses import clauses_in, keys_in, sentence_around
-from erstwhile.language.bearing.evidence import Claim, Doubt, Quoted
+from erstwhile.language.bearing.evidence import Doubt, Quoted, QuotedFact
 from erstwhile.language.numbers import stated_numbers
 
 UNACCEPTED = "nobody accepted the proposal"
@@ -52,27 +52,27 @@ def is_assent(sentence: str) -> bool:
     return bool(_ASSENT.search(sentence)) and not is_refusal(sentence) and not _DEFERRAL.search(sentence)
 
 
-def doubt_about_reply(claim: Claim) -> Doubt | None:
+def doubt_about_reply(fact: QuotedFact) -> Doubt | None:
     """There are endless ways to agree, so a reply is doubted only where it plainly doesn't."""
-    people = [quote for quote in claim.quotes if quote.role == "user"]
+    people = [quote for quote in fact.quotes if quote.role == "user"]
     if not people:
-        is_advice = _ADVICE.search(claim.clauses) and re.match(r"The user (?!should|was|can)", claim.text)
+        is_advice = _ADVICE.search(fact.clauses) and re.match(r"The user (?!should|was|can)", fact.text)
         return Doubt(UNACCEPTED, "") if is_advice else None
     reply = people[-1]
     own = [quote for quote in people if quote.speaker == reply.speaker]
-    offered = " ".join(quote.sentence for quote in claim.quotes if quote not in own)
-    if not offered or _DECLINES.search(claim.text) or _has_own_value(own, offered, claim):
+    offered = " ".join(quote.sentence for quote in fact.quotes if quote not in own)
+    if not offered or _DECLINES.search(fact.text) or _has_own_value(own, offered, fact):
         return None
     is_put_off = _DEFERRAL.search(reply.clause) and not is_assent(reply.sentence[:12])
     return Doubt(UNACCEPTED, reply.words[:60]) if is_put_off or _refuses(reply) else None
 
 
-def _has_own_value(own: list[Quoted], offered: str, claim: Claim) -> bool:
+def _has_own_value(own: list[Quoted], offered: str, fact: QuotedFact) -> bool:
     """As in "No, make it 50", or where the person says all of the fact themselves."""
     said = " ".join(quote.sentence for quote in own)
-    numbers = stated_numbers(claim.text) & stated_numbers(said) - stated_numbers(offered)
-    is_restated = claim.shares(said) >= claim.shares(offered) > set()
-    return bool(numbers or claim.shares(said) - keys_in(offered) or is_restated)
+    numbers = stated_numbers(fact.text) & stated_numbers(said) - stated_numbers(offered)
+    is_restated = fact.shares(said) >= fact.shares(offered) > set()
+    return bool(numbers or fact.shares(said) - keys_in(offered) or is_restated)
 
 
 def _refuses(reply: Quoted) -> bool:

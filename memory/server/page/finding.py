@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from pydantic import Field as Bounded
 
 from erstwhile.core import limits
-from erstwhile.core.models.base import HitType, Kind
+from erstwhile.core.kinds import HitType, Kind
 from erstwhile.core.models.pages import Entry
 from erstwhile.server.page.paging import SHOWN, Part
 from erstwhile.server.page.routing import new_router

@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.local_days import LocalDays
 from erstwhile.core.scope import GLOBAL
-from erstwhile.core.text import money, shorten
+from erstwhile.core.text import counted, money, shorten
 from erstwhile.core.times import parse_time
 from erstwhile.entities.names import WINGS
 from erstwhile.facade import Memory
@@ -36,7 +36,7 @@ _templates = Environment(
 _templates.filters |= {
     "money": money,
     "number": "{:,}".format,
-    "counted": wording.counted,
+    "counted": counted,
     "calendar_day": wording.calendar_day,
     "event_date": wording.event_date,
     "standing": wording.standing,

@@ -6,11 +6,11 @@ from fastapi import Form, Request, Response
 
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.upkeep import EraseReport
+from erstwhile.core.text import counted
 from erstwhile.server.dependencies import Offset
 from erstwhile.server.page.paging import part_of
 from erstwhile.server.page.routing import Field, new_router
 from erstwhile.server.page.screen import Reading, Screen, Writing, redirect
-from erstwhile.server.page.wording import counted
 
 router = new_router()
 _ERASED = {

@@ -10,9 +10,9 @@ from starlette.datastructures import UploadFile
 from erstwhile.core import limits
 from erstwhile.core.errors import InvalidInputError
 from erstwhile.core.models.ingestion import IngestReport
+from erstwhile.core.text import counted
 from erstwhile.server.page.routing import new_router
 from erstwhile.server.page.screen import Reading, Screen, Writing
-from erstwhile.server.page.wording import counted
 from erstwhile.transcripts.containers import Upload
 
 router = new_router()

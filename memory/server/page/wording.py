@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from erstwhile.core.models.answers import Answer
 from erstwhile.core.models.pages import Entry
+from erstwhile.core.text import counted
 
 _EVENT_DATES = {
     "day": "on {day}",
@@ -14,10 +15,6 @@ _EVENT_DATES = {
     "year": "in {0:%Y}",
 }
 _UNITS = (("year", 730, 365), ("month", 60, 30), ("day", 1, 1))  # From how many days, and how many make one.
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def calendar_day(moment: datetime) -> str:

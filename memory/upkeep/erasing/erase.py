@@ -9,9 +9,9 @@ from erstwhile.index.storage import Storage
 from erstwhile.store import erasure
 from erstwhile.store.database import Tx
 from erstwhile.upkeep.erasing import wiping
-from erstwhile.upkeep.erasing.losses import page_loss, session_loss
 from erstwhile.upkeep.erasing.people import person_loss
 from erstwhile.upkeep.erasing.removal import remove
+from erstwhile.upkeep.erasing.sessions_and_pages import page_loss, session_loss
 
 
 class _DryRun(Exception):

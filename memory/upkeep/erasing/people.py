@@ -16,9 +16,9 @@ from erstwhile.store.pages import Version
 from erstwhile.store.turns import StoredSession, StoredTurn
 from erstwhile.upkeep.erasing.blanking import blanked, blanked_throughout
 from erstwhile.upkeep.erasing.loss import Loss
-from erstwhile.upkeep.erasing.losses import lose_turns, lose_versions
 from erstwhile.upkeep.erasing.person_names import PersonNames
 from erstwhile.upkeep.erasing.redaction import FindSpans, Redaction
+from erstwhile.upkeep.erasing.sessions_and_pages import lose_turns, lose_versions
 
 
 @dataclass(frozen=True)

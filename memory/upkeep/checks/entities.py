@@ -1,14 +1,13 @@
 """Finds what is wrong with entities, their merges and the facts' links to them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from erstwhile.entities import names, resolving
 from erstwhile.store import entities, erasure, pages
 from erstwhile.store.database import Tx
 from erstwhile.store.page_tables import StoredEntity
-
-Fault = tuple[str, Callable[[Tx], object]]
+from erstwhile.upkeep.checks import Fault
 
 
 def faults_of_entities(tx: Tx) -> Iterator[Fault]:

@@ -8,7 +8,7 @@ from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import Conversation
 
 
-class Findings:
+class FileSummary:
     def __init__(self, document: Document, format: str) -> None:
         self._document = document
         self._preview = FilePreview(name=document.name, format=format)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from erstwhile.core.errors import ErstwhileError
+from erstwhile.core.errors import cause_of
 from erstwhile.facade import Memory
 from erstwhile.facade.async_memory import AsyncMemory
 
@@ -19,10 +19,3 @@ def never_raising(doing: str) -> Iterator[None]:
         yield
     except Exception as error:
         logging.getLogger("erstwhile").warning("Erstwhile failed while %s: %s", doing, cause_of(error))
-
-
-def cause_of(error: Exception) -> str:
-    """Other libraries' messages may quote the conversation."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}."
-    return str(error) if isinstance(error, ErstwhileError) else f"Unexpected {type(error).__name__}."
