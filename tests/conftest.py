@@ -93,3 +93,19 @@ def local():
     """An embedded store with the built-in extractor."""
     with Memory() as opened:
         yield opened
+
+
+@pytest.fixture
+def log_to(monkeypatch):
+    from erstwhile.integrations.litellm import ErstwhileLogger
+
+    litellm = load_litellm()
+    for name in (
+        "callbacks",
+        "input_callback",
+        "success_callback",
+        "failure_callback",
+        "_async_success_callback",
+    ):
+        monkeypatch.setattr(litellm, name, [])
+    return lambda memory: litellm.callbacks.append(ErstwhileLogger(memory, namespace="acme"))

@@ -6,6 +6,7 @@ from erstwhile import InvalidInputError
 from erstwhile.answers.arithmetic import work_out
 from erstwhile.answers.asking import MOST_CALLS
 from erstwhile.answers.citations import check_citations
+from tests.support.stores import say
 
 
 def test_every_event_of_a_period_is_shown_and_summed_in_code(memory, model):
@@ -90,3 +91,10 @@ def test_sums_and_dates_are_exact(expression, result):
 def test_anything_else_is_not_worked_out(expression):
     with pytest.raises(InvalidInputError):
         work_out(expression)
+
+
+def test_without_a_model_a_question_of_a_past_date_quotes_what_was_replaced_since(local):
+    say(local, "We'll charge $40 a seat.", "2025-03-04")
+    say(local, "Change of plan: $55 a seat.", "2025-06-14")
+    assert "$40" in local.ask("What did we charge a seat in March 2025?").text.splitlines()[1]
+    assert "$40" not in local.ask("What do we charge a seat?").text

@@ -137,3 +137,9 @@ def test_an_answer_is_credited_to_whoever_gave_it_and_not_to_whoever_asked(guide
     guided.add_turn("call", "user", "When does the dashcam quote come?", speaker="Ana")
     say(guided, "Oh, in June, it comes then", session="call", speaker="Ben")
     assert [page.speaker for page in guided.list_pages()] == ["Ben"]
+
+
+def test_get_by_a_name_suggests_the_slug(local):
+    local.remember("Dana is Acme's CFO", about=["people/Dana Whitfield"])
+    with pytest.raises(NotFoundError, match="Did you mean people/dana-whitfield"):
+        local.get("Dana")

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from contextlib import contextmanager
 
 import pytest
 
@@ -13,23 +12,18 @@ from erstwhile.store import jobs
 from tests.support.model import Reply
 from tests.support.processes import eventually
 from tests.support.servers import free_port
-from tests.support.stores import assistant, current_facts, say, summaries, timeline, user
+from tests.support.stores import (
+    assistant,
+    current_facts,
+    say,
+    summaries,
+    user,
+    working,
+)
 
 SAID = "We deploy on Fridays"
 FACT = {"text": SAID, "kind": "decision", "topic": "deploy day", "evidence": [{"turn": 1, "quote": SAID}]}
 GOOD = json.dumps({"facts": [FACT]})
-
-
-@contextmanager
-def working(memory):
-    stop = threading.Event()
-    thread = threading.Thread(target=memory.work, args=(stop,))
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
 
 
 @pytest.mark.parametrize(
@@ -275,17 +269,3 @@ def test_the_worker_waits_for_the_debounce_or_a_close(open_memory, model):
         memory.close_session("closed")
         assert eventually(lambda: current_facts(memory)) == [SAID]
     assert memory.status().pending == 1
-
-
-def test_extracting_again_adds_no_duplicates_and_keeps_corrections(open_memory, model):
-    builtin = open_memory()
-    builtin.ingest([user("Our office is in Lisbon."), user("My manager is Dana Whitlock.")])
-    manager = builtin.search("manager", types=["fact"])[0].slug
-    builtin.correct(manager, "My manager is Dana Whitlow.")
-    model.knows("Our office is in Lisbon", "office", text="The user's office is in Lisbon.")
-    model.knows("My manager is Dana Whitlock", "manager", text="The user's manager is Dana Whitlock.")
-    better = open_memory(**model.settings)
-    for _ in range(2):
-        assert better.process(again=True).failed == 0
-        assert current_facts(better) == ["My manager is Dana Whitlow.", "The user's office is in Lisbon."]
-    assert len(timeline(better, manager)) == 2

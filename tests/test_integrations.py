@@ -1,7 +1,6 @@
 """Each hook against the real framework, with a scripted model behind it."""
 
 import asyncio
-import inspect
 
 import litellm
 import pytest
@@ -12,31 +11,9 @@ from openai import AsyncOpenAI
 
 from erstwhile import AsyncMemory, Memory
 from erstwhile.integrations.langchain import ErstwhileChatMessageHistory, ErstwhileRetriever
-from erstwhile.integrations.litellm import ErstwhileLogger
 from erstwhile.integrations.openai_agents import ErstwhileSession
 from tests.support.processes import eventually
-from tests.support.stores import assistant, say, user
-
-
-def contents(memory, namespace="acme"):
-    return [
-        turn.content
-        for each in memory.sessions(namespace=namespace)
-        for turn in memory.turns(each.session_id, namespace=namespace)
-    ]
-
-
-@pytest.fixture
-def log_to(monkeypatch):
-    for name in (
-        "callbacks",
-        "input_callback",
-        "success_callback",
-        "failure_callback",
-        "_async_success_callback",
-    ):
-        monkeypatch.setattr(litellm, name, [])
-    return lambda memory: litellm.callbacks.append(ErstwhileLogger(memory, namespace="acme"))
+from tests.support.stores import assistant, contents, say, user
 
 
 def test_litellm_logs_each_turn_once_and_never_our_own_calls(model, log_to):
@@ -112,17 +89,3 @@ def test_a_failure_in_capture_is_logged_and_never_breaks_the_host(local, model, 
     ErstwhileChatMessageHistory(local, "call", namespace=" ").add_user_message("We use Rust.")
     assert "capturing agent items" in caplog.text and "capturing LangChain" in caplog.text
     assert "Rust" not in caplog.text
-
-
-def test_async_memory_has_every_method():
-    methods = [name for name, _ in inspect.getmembers(Memory, inspect.isfunction) if not name.startswith("_")]
-    assert [
-        name for name in methods if not inspect.iscoroutinefunction(getattr(AsyncMemory, name, None))
-    ] == []
-
-    async def use():
-        async with AsyncMemory() as memory:
-            await asyncio.gather(*(memory.add_turn("call", "user", f"Line {n}") for n in range(20)))
-            return await memory.turns("call")
-
-    assert len(asyncio.run(use())) == 20

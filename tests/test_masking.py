@@ -1,6 +1,5 @@
 """What capture does to text: it masks credentials, leaves out recalled memory, and changes nothing else."""
 
-import random
 import unicodedata
 
 import pytest
@@ -8,7 +7,6 @@ import pytest
 from erstwhile.core.masking import MASK, mask_credentials
 from erstwhile.core.recall_block import render_recall, strip_recall
 from erstwhile.core.text import clean
-from erstwhile.language.quoting import find_quote
 from erstwhile.language.terms import terms
 
 # Each credential stands in «».
@@ -158,18 +156,3 @@ def test_a_pile_of_combining_marks_is_kept_and_searchable():
     assert clean(text).startswith("café x")
     assert sorted(unicodedata.normalize("NFD", clean(text))) == sorted(text)
     assert terms(clean(text)) == ["cafe", "x"]
-
-
-def test_a_quote_is_found_whatever_its_case_spacing_and_marks():
-    chance = random.Random(1)
-    for _ in range(200):
-        words = [f"{chance.choice(['İz', 'it’s', 'ΟΔΟΣ', 'a–b', 'Да'])}{n}x" for n in range(8)]
-        spaced = [word + chance.choice([" ", "  ", "\n\n ", "\t"]) for word in words]
-        first, last = sorted(chance.sample(range(9), 2))
-        quote = " ".join(words[first:last]).replace("’", "'").replace("–", "-").upper()
-        assert find_quote(quote, "".join(spaced)) == "".join(spaced[first:last]).strip()
-
-
-def test_a_quote_never_cuts_a_number():
-    assert find_quote("5 mg", "It is 2.5 mg.") is None
-    assert find_quote("5 mg", "It was 2.5 mg, and is 5  MG.") == "5  MG"

@@ -1,7 +1,6 @@
 """Entities, actions, changes, briefs and settings, through the command line, REST and MCP."""
 
 import asyncio
-import inspect
 import json
 
 import pytest
@@ -9,7 +8,7 @@ from fastapi.testclient import TestClient
 from mcp.server.mcpserver.exceptions import ToolError
 from typer.testing import CliRunner
 
-from erstwhile import AsyncMemory, ChangedError, Memory
+from erstwhile import ChangedError, Memory
 from erstwhile.cli.app import app
 from erstwhile.server.app import ServerOptions, build_app
 from erstwhile.server.mcp_server import build_mcp
@@ -85,11 +84,6 @@ def test_tokens_with_no_price_are_not_shown_as_free(model):
         assert "no known price" not in command("status")
         say(memory, "We charge $40.")
     assert "100 tokens, $0.00 (no known price)" in command("status")
-
-
-def test_every_method_has_its_like_on_async_memory():
-    methods = {name for name, _ in inspect.getmembers(Memory, callable) if not name.startswith("_")}
-    assert methods <= set(dir(AsyncMemory))
 
 
 def test_rest_serves_overviews_and_refuses_a_stale_edit(local):

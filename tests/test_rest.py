@@ -53,6 +53,9 @@ def test_the_whole_job_over_rest(backend):
             [1, 2],
             None,
         )
+        form = client.post("/v1/ingest/file", files={"file": b"User: Hi\nAssistant: Hello\n"})
+        assert form.is_client_error
+        assert "--data-binary" in form.text
         assert client.post("/v1/ingest/file", content=b"User: Hi\nAssistant: Hello\n").json()["turns"] == 2
         export = client.get("/v1/export").content
         assert client.post("/v1/import", content=export, params={"namespace": "copy"}).json()["versions"] == 2

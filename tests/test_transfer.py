@@ -1,11 +1,10 @@
 import io
-import json
 import threading
 
 import pytest
 
 from erstwhile import InvalidInputError, Memory
-from tests.support.stores import current_facts, say, summaries
+from tests.support.stores import current_facts, exported, say, summaries
 
 
 def fill(memory, model):
@@ -22,11 +21,6 @@ def fill(memory, model):
     memory.correct(memory.remember("Lunch is at one.").slug, "Lunch is at noon.")
     memory.process()
     memory.add_turn("open", "user", "Not extracted yet", namespace="acme")
-
-
-def exported(memory, **options):
-    memory.export(stream := io.StringIO(), **options or {"all_namespaces": True})
-    return stream.getvalue()
 
 
 def test_an_embedded_store_moves_whole_to_either_back_end(open_memory, model, tmp_path):
@@ -102,22 +96,6 @@ def test_the_vault_links_facts_to_their_turns_and_stays_in_its_folder(memory, mo
     assert not any("<img" in file.read_text() or "![](" in file.read_text() for file in vault.rglob("*.md"))
 
 
-def test_mem0s_memories_go_to_their_users_namespaces(memory):
-    def item(text, owner):
-        return {
-            "id": owner,
-            "memory": text,
-            "user_id": owner,
-            "created_at": "2025-07-01T10:00:00-07:00",
-            "updated_at": None,
-        }
-
-    dump = json.dumps({"results": [item("Likes tea", "ann"), item("Owns a kayak", "bob")]}).encode()
-    assert [memory.import_(io.BytesIO(dump)).pages for _ in range(2)] == [2, 0]
-    [page] = memory.list_pages(namespace="bob")
-    assert (page.content, page.valid_from.year, page.sources[0].label) == ("Owns a kayak", 2025, "mem0 bob")
-
-
 def test_an_export_replaces_an_older_export_and_no_other_file(local, tmp_path):
     local.remember("Lunch is at noon.")
     assert [local.export(tmp_path / "backup.jsonl").pages for _ in range(2)] == [1, 1]
@@ -125,3 +103,13 @@ def test_an_export_replaces_an_older_export_and_no_other_file(local, tmp_path):
     with pytest.raises(InvalidInputError, match="not an export"):
         local.export(precious)
     assert precious.read_text() == "[]"
+
+
+def test_an_older_export_does_not_undo_an_erasure_and_says_why(local):
+    say(local, "Good morning. I'm allergic to shellfish.")
+    backup, [fact] = exported(local), local.list_pages()
+    local.erase(slug=fact.slug, namespace=None)
+    with pytest.raises(InvalidInputError, match=r"have been erased.*new namespace"):
+        local.import_(io.BytesIO(backup.encode()))
+    assert not local.search("shellfish", include_superseded=True)
+    assert local.import_(io.BytesIO(backup.encode()), namespace="restored").pages == 1

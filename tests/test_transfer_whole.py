@@ -1,6 +1,5 @@
 """An export carries everything that format 2 holds, and an import lets in nothing that it shouldn't."""
 
-import io
 import json
 
 import pytest
@@ -9,8 +8,7 @@ from markdown_it import MarkdownIt
 from erstwhile import InvalidInputError, Memory
 from erstwhile.store.tables import Row
 from tests.support.make_store import Careless, fill
-from tests.support.stores import files_holding
-from tests.test_transfer import exported
+from tests.support.stores import exported, files_holding, load
 
 ACME = {"namespace": "acme"}
 _NOT_CARRIED = ("namespaces", "api_keys", "spending", "vectors", "passages", "postings", "terms", "jobs")
@@ -40,10 +38,6 @@ def rows(memory):
             )
             for table in tables
         }
-
-
-def load(memory, text):
-    return memory.import_(io.BytesIO(text.encode()), process=False)
 
 
 def test_every_row_comes_back(source, open_memory):
@@ -124,22 +118,3 @@ def test_nothing_that_was_said_is_live_markup_in_the_vault(local, tmp_path):
     rendered = [MarkdownIt().render(file.read_text()) for file in tmp_path.rglob("*.md")]
     assert len(rendered) == 3 and all("dataviewjs" in page for page in rendered)
     assert not any(tag in page for page in rendered for tag in ("<a ", "<b>", "<code", "<em>Ann"))
-
-
-def test_mem0s_metadata_is_kept_and_what_is_left_out_is_told(local):
-    plan = {"memory": "Is on the Pro plan", "user_id": "ann", "hash": "x", "agent_id": "support"}
-    first = plan | {"metadata": {"ticket": "T-1"}, "categories": ["billing"], "run_id": "t1"}
-    dump = {"results": [first, plan, plan | {"memory": " "}], "relations": [{"source": "ann"}]}
-    assert load(local, json.dumps(dump)).left_out == {
-        "hash": 2,
-        "relations": 1,
-        "empty memories": 1,
-        "metadata of a memory whose text was held already": 1,
-    }
-    [page] = local.list_pages(namespace="ann", metadata={"agent_id": "support"})
-    assert page.metadata == {
-        "ticket": "T-1",
-        "categories": ["billing"],
-        "agent_id": "support",
-        "run_id": "t1",
-    }

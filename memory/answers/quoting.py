@@ -1,7 +1,11 @@
 """The best quotes, for when no model can write an answer."""
 
+import re
+
 from erstwhile.core.models.answers import Answer, Citation
 from erstwhile.core.text import shorten
+from erstwhile.core.times import from_micros, now
+from erstwhile.language.dates import dates_in
 from erstwhile.retrieval.options import SearchOptions
 from erstwhile.retrieval.searcher import Searcher
 
@@ -13,6 +17,8 @@ _LEAST_COVERAGE, _LEAST_COSINE = 0.45, 0.42
 def best_quotes(
     searcher: Searcher, question: str, options: SearchOptions, why: str, warnings: list[str]
 ) -> Answer:
+    if options.as_of is None and _asks_of_a_past_date(question):
+        options = options.model_copy(update={"include_superseded": True})
     findings = searcher.query(question, "hybrid", options)
     results = findings.results(options)
     warnings = [*results.warnings, *warnings]
@@ -37,3 +43,12 @@ def best_quotes(
         )
         lines.append(f"{quotes}{'' if hit.status == 'current' else f' ({hit.status})'} [{number}]")
     return Answer(text="\n".join(lines), found=True, citations=citations, warnings=warnings)
+
+
+def _asks_of_a_past_date(question: str) -> bool:
+    """What held then may have been replaced since, and no model will look for it."""
+    today = from_micros(now()).date()
+    is_past_tense = re.search(r"\b(?:was|were|did|had)\b", question, re.IGNORECASE)
+    return bool(is_past_tense) and any(
+        each.last < today for each in dates_in(question, today, leaning="past")
+    )

@@ -48,5 +48,6 @@ def undated_warning(names: list[str]) -> str:
     others = f" (and {len(names) - 1:,} more)" if len(names) > 1 else ""
     return (
         f"{names[0]}{others}: It has no date, so its turns count as said now, and can replace newer facts. If it is "
-        "older, pass --date or put the date in its name, after erasing any session that it has made."
+        "older, pass --date (or `timestamp`) or put the date in its name, after erasing any session that it "
+        "has made."
     )

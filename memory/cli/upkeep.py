@@ -124,7 +124,9 @@ def erase(
 
     def warn(report: "EraseReport") -> None:
         if report.dry_run and report.slugs:
-            output.note(f"These pages would lose versions: {shorten(', '.join(report.slugs), 2_000)}")
+            output.note(
+                f"These pages would lose some or all of their versions: {shorten(', '.join(report.slugs), 2_000)}"
+            )
         for warning in report.warnings:
             output.note(warning)
 

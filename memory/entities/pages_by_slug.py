@@ -2,9 +2,11 @@
 
 from erstwhile.core.errors import NotFoundError
 from erstwhile.core.models.pages import Page
-from erstwhile.entities import compiling, resolving
+from erstwhile.entities import compiling, names, resolving
 from erstwhile.store import pages, selections, views
 from erstwhile.store.database import Tx
+
+_MOST_SUGGESTED = 5
 
 
 def page_at(tx: Tx, slug: str, number: int | None, as_of: int | None) -> Page:
@@ -25,4 +27,6 @@ def _stored_page(tx: Tx, slug: str, number: int | None, as_of: int | None) -> Pa
         return page
     if pages.history(tx, slug):
         raise NotFoundError(f"The page {slug!r} has no current version. See its history.")
-    raise NotFoundError(f"There is no page {slug!r} in {tx.scope}.")
+    named = resolving.distinct(resolving.matches(tx, [names.folded(slug)]))[:_MOST_SUGGESTED]
+    hint = f" Did you mean {' or '.join(entity.slug for entity in named)}?" if named else ""
+    raise NotFoundError(f"There is no page {slug!r} in {tx.scope}.{hint}")

@@ -47,6 +47,10 @@ _FILE = {
 
 
 async def _upload(request: Request) -> io.BytesIO:
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise InvalidInputError(
+            "Send the file itself as the body, as curl's --data-binary @FILE does, not a form. Nothing was stored."
+        )
     return io.BytesIO(await request.body())
 
 

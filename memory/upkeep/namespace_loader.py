@@ -2,6 +2,7 @@
 
 from erstwhile.capture.turns import store_turn
 from erstwhile.core.errors import InvalidInputError
+from erstwhile.core.text import ERASED
 from erstwhile.core.times import micros_of, now, offset_minutes, to_micros
 from erstwhile.entities import resolving
 from erstwhile.history.claims import marks
@@ -203,6 +204,11 @@ class NamespaceLoader:
             return cite
         turn = self._turn(source.session_id or "", source.turn_id)
         if source.quote not in turn.content:
+            if ERASED in turn.content:
+                raise InvalidInputError(
+                    f"{version.reference} quotes a turn from which words have been erased. To bring them back, "
+                    "import into a new namespace."
+                )
             raise InvalidInputError(f"A quote of {version.reference} is not in the turn that it cites.")
         return cite.but(
             turn_id=turn.id, asserts=turn.role == "user" if source.asserts is None else source.asserts

@@ -1,7 +1,9 @@
 """Short ways to fill and inspect a store."""
 
+import io
 import sqlite3
-from contextlib import closing
+import threading
+from contextlib import closing, contextmanager
 
 
 def say(memory, text, when=None, *, session=None, role="user", namespace=None, **options):
@@ -41,3 +43,32 @@ def sql(home, statement, *values):
     """Goes behind the product's back, to damage or inspect an embedded store."""
     with closing(sqlite3.connect(home / "erstwhile.db")) as connection, connection:
         return connection.execute(statement, values).fetchall()
+
+
+def contents(memory, namespace="acme"):
+    return [
+        turn.content
+        for each in memory.sessions(namespace=namespace)
+        for turn in memory.turns(each.session_id, namespace=namespace)
+    ]
+
+
+def exported(memory, **options):
+    memory.export(stream := io.StringIO(), **options or {"all_namespaces": True})
+    return stream.getvalue()
+
+
+@contextmanager
+def working(memory):
+    stop = threading.Event()
+    thread = threading.Thread(target=memory.work, args=(stop,))
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def load(memory, text):
+    return memory.import_(io.BytesIO(text.encode()), process=False)

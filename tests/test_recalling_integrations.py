@@ -24,8 +24,7 @@ from erstwhile.integrations.litellm import ErstwhileLiteLLM, ErstwhileLogger
 from erstwhile.integrations.pydantic_ai import ErstwhileCapability
 from tests.support.assistant import Assistant
 from tests.support.processes import eventually, python
-from tests.support.stores import assistant, user
-from tests.test_integrations import contents, log_to  # noqa: F401
+from tests.support.stores import assistant, contents, user
 
 TOLD, ASKED = "We decided to host in Frankfurt.", "Where do we host?"
 UNTRACED = agents.RunConfig(tracing_disabled=True)
@@ -178,7 +177,7 @@ def test_a_run_extracts_what_an_earlier_one_left_waiting(local, host):
     assert "(current, decision" in host.last_prompt
 
 
-def test_a_continued_conversation_is_stored_once_and_not_recalled_to_itself(local, host, log_to):  # noqa: F811
+def test_a_continued_conversation_is_stored_once_and_not_recalled_to_itself(local, host, log_to):
     said = ["Is the websocket test flaky?", "Noted.", "Why is the websocket test flaky?", "Noted."]
     graph, agent = a_graph(local, host), a_pydantic_agent(local, host, namespace="pydantic")
     for text in said[::2]:
@@ -203,7 +202,7 @@ def test_a_dropped_stream_still_keeps_what_the_user_said(local, host):
     assert contents(local) == [TOLD, "No"]
 
 
-def test_a_pinned_integration_refuses_a_call_for_another_namespace(local, host, log_to, caplog):  # noqa: F811
+def test_a_pinned_integration_refuses_a_call_for_another_namespace(local, host, log_to, caplog):
     with pytest.raises(AccessError, match=r"acme.*bob"):
         ErstwhileLiteLLM(local, namespace="acme").responses(TOLD, namespace="bob", **host.settings)
     with pytest.raises(InvalidInputError, match="returned None"):
@@ -217,7 +216,7 @@ def test_a_pinned_integration_refuses_a_call_for_another_namespace(local, host, 
 
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize("field", ["metadata", "litellm_metadata"])
-def test_the_logger_captures_responses(local, host, log_to, stream, field):  # noqa: F811
+def test_the_logger_captures_responses(local, host, log_to, stream, field):
     log_to(local)
     litellm.callbacks[:] = [ErstwhileLogger(local)]
     options = {field: {"namespace": "bob", "session_id": "call"}, "stream": stream}

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -16,20 +16,9 @@ from erstwhile.index.query_batches import QueryBatches
 from erstwhile.store import blocks, passages
 from tests.support.extractor import ToldExtractor
 from tests.support.processes import eventually
-from tests.support.stores import user
+from tests.support.stores import user, working
 
 PUPPY = "Our puppy is ill."
-
-
-@contextmanager
-def working(memory):
-    worker = threading.Thread(target=memory.work, args=(stop := threading.Event(),))
-    worker.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        worker.join()
 
 
 def test_a_query_finds_the_last_turn_by_meaning_while_another_holds_the_write_lock(local, home):
