@@ -99,9 +99,11 @@ class Mem0:
         return [hit["metadata"]["turn_id"] for hit in found["results"]]
 
 
-def peak_megabytes() -> float:
+def peak_megabytes(process: int | str = "self") -> float:
     """From Linux's own count, since getrusage would include the parent's peak."""
-    [line] = (line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    [line] = (
+        line for line in Path(f"/proc/{process}/status").read_text().splitlines() if line.startswith("VmHWM")
+    )
     return int(line.split()[1]) / 1024
 
 

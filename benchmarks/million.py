@@ -13,7 +13,7 @@ from statistics import median, quantiles
 from typing import Any
 
 from benchmarks import locomo
-from benchmarks.contenders import in_new_process
+from benchmarks.contenders import in_new_process, peak_megabytes
 from benchmarks.reporting import timed, workspace
 from benchmarks.synthetic import made_up_vectors, spliced
 from erstwhile import Memory
@@ -52,6 +52,12 @@ def measure(home: Path, questions: list[str]) -> None:
             for question in questions[:_COLD_STARTS]
         ]
         print(f"`erstwhile {verb}` as a new process: {median(cold):.1f} s", flush=True)
+    with Memory(home) as memory:
+        times = []
+        for question in questions[150:190]:
+            memory.add_turn("live", "user", f"I wonder. {question}", namespace="big")
+            times.append(1000 * timed(memory.query, question, namespace="big"))
+    print(f"Query just after a new turn: median {median(times[10:]):.0f} ms")
 
 
 def main() -> None:
@@ -68,12 +74,15 @@ def main() -> None:
             from tests.support.servers import ChromaServer, Postgres
 
             os.environ["ERSTWHILE_DATABASE_URL"] = stack.enter_context(closing(Postgres())).new_database()
-            os.environ["ERSTWHILE_CHROMA_URL"] = stack.enter_context(closing(ChromaServer(folder))).url
+            chroma = stack.enter_context(closing(ChromaServer(folder)))
+            os.environ["ERSTWHILE_CHROMA_URL"] = chroma.url
         fill(
             folder / "home", [message for each in conversations.values() for message in each], arguments.turns
         )
         measure(folder / "home", [question.text for question in asked])
-        if not arguments.servers:
+        if arguments.servers:
+            print(f"Peak memory of the Chroma server: {peak_megabytes(chroma.process.pid):,.0f} MB")
+        else:
             size = sum(path.stat().st_size for path in folder.rglob("*"))
             print(f"On disk: {size / 10**9:.1f} GB")
 

@@ -32,6 +32,7 @@ class Matches:
 @dataclass(frozen=True)
 class _Statistics:
     counted: Floats
+    passages: float
     documents: float
     passage_damping: Floats
     page_damping: Floats
@@ -60,6 +61,7 @@ def _statistics(cache: PassageCache) -> _Statistics:
         by_type[1] = damping(length, current & ~is_note, PASSAGE_SATURATION, PASSAGE_LENGTH_EFFECT)
     return _Statistics(
         counted=counted.astype(np.float32),
+        passages=float(counted.sum()),
         documents=float((counted & is_head).sum()),
         passage_damping=np.where(is_note, *by_type),
         page_damping=damping(
@@ -74,13 +76,12 @@ def match(cache: PassageCache, words: Sequence[Word]) -> Matches:
     statistics = cache.derived(_statistics)
     postings = cache.postings([term for word in words for term in word])
     passage, page = np.zeros(cache.size, np.float32), np.zeros(cache.size, np.float32)
-    counted_passages = float(statistics.counted.sum())
     passage_ideal = page_ideal = 1e-9
     by_word = []
     coverage, known = np.zeros(cache.size, np.float32), 1e-9
     for word in words:
         seqs, counts = _merged([(*postings[term], weight) for term, weight in word.items()])
-        rarity = _rarity(counted_passages, float(statistics.counted[seqs] @ np.minimum(counts, 1)))
+        rarity = _rarity(statistics.passages, float(statistics.counted[seqs] @ np.minimum(counts, 1)))
         scores = rarity * _saturated(counts, statistics.passage_damping[seqs], PASSAGE_SATURATION)
         passage[seqs] += scores
         by_word.append((seqs, scores))
@@ -93,12 +94,11 @@ def match(cache: PassageCache, words: Sequence[Word]) -> Matches:
             page[heads] += rarity * _saturated(counts, statistics.page_damping[heads], PAGE_SATURATION)
             page_ideal += rarity if len(seqs) else rarity / 2
     ideal = np.float32(passage_ideal)
-    return Matches(
-        passage / ideal,
-        page / np.float32(page_ideal),
-        [(seqs, scores / ideal) for seqs, scores in by_word],
-        coverage / np.float32(known),
-    )
+    passage /= ideal
+    coverage /= np.float32(known)
+    if statistics.has_notes:
+        page /= np.float32(page_ideal)
+    return Matches(passage, page, [(seqs, scores / ideal) for seqs, scores in by_word], coverage)
 
 
 def _rarity(total: float, holding: float) -> float:

@@ -207,7 +207,7 @@ class VectorIndex:
     def nearest(self, cache: PassageCache, queries: Floats, allowed: Mask, count: int) -> Ints:
         """Allowed passages among which are each query's `count` nearest."""
         embedded = cache.derived(embedded_passages)
-        eligible = embedded[allowed[embedded]]
+        eligible = np.flatnonzero(allowed[: cache.embedded_count])
         share = len(eligible) / max(1, len(embedded))
         epoch = cache.tx.namespace.epoch
         if (

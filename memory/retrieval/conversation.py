@@ -17,11 +17,11 @@ _RUNNING_ON_SHARE = 0.2
 def _steps(cache: PassageCache) -> tuple[Ints, Ints]:
     """For each turn's head, the head before and the head after. An extra last entry lets -1 lead to -1."""
     before, after = np.full(cache.size + 1, -1), np.full(cache.size + 1, -1)
-    heads = np.flatnonzero(
-        (cache.type == Type.TURN) & (cache.link >= 0) & (cache.flags & Flag.REMAINDER == 0)
-    )
-    heads = heads[(cache.head[heads] == heads) & (cache.type[cache.link[heads]] == Type.TURN)]
-    before[heads], after[cache.link[heads]] = cache.link[heads], heads
+    is_turn = cache.type == Type.TURN
+    is_head = (cache.head == np.arange(cache.size)) & (cache.flags & Flag.REMAINDER == 0)
+    heads = np.flatnonzero(is_turn & is_head & (cache.link >= 0) & is_turn[cache.link])
+    links = cache.link[heads]
+    before[heads], after[links] = links, heads
     return before, after
 
 
@@ -75,14 +75,19 @@ def said_by(cache: PassageCache, seqs: Ints, speakers: Sequence[int]) -> Floats:
     return shares[cache.speaker[seqs]]
 
 
-def _places(cache: PassageCache) -> Ints:
-    """How many turns come before each turn's head in its session."""
+def _by_session(cache: PassageCache) -> tuple[Ints, Ints, Ints]:
+    """The heads of turns that follow another, by session, with each session's start among them and its count."""
     heads = np.flatnonzero(cache.derived(_steps)[0][:-1] >= 0)
     heads = heads[np.argsort(cache.session_id[heads], kind="stable")]
+    starts = np.flatnonzero(np.diff(cache.session_id[heads], prepend=-1))
+    return heads, starts, np.diff(starts, append=len(heads))
+
+
+def _places(cache: PassageCache) -> Ints:
+    """How many turns come before each turn's head in its session."""
+    heads, starts, counts = cache.derived(_by_session)
     places = np.zeros(cache.size + 1, np.int64)
-    places[heads] = (
-        1 + np.arange(len(heads)) - np.searchsorted(cache.session_id[heads], cache.session_id[heads])
-    )
+    places[heads] = np.arange(1, len(heads) + 1) - np.repeat(starts, counts)
     return places
 
 
@@ -98,9 +103,9 @@ def assistants(cache: PassageCache) -> Mask:
 
 def _working_sessions(cache: PassageCache) -> Ints:
     is_assistants, before = cache.derived(assistants), cache.derived(_steps)[0]
-    sessions, places = np.unique(cache.session_id[before[:-1] >= 0], return_inverse=True)
-    runs_on = (is_assistants & is_assistants[before])[before >= 0]
-    return np.asarray(sessions[np.bincount(places, runs_on) > _RUNNING_ON_SHARE * np.bincount(places)])
+    heads, starts, counts = cache.derived(_by_session)
+    running_on = np.add.reduceat(is_assistants[heads] & is_assistants[before[heads]], starts, dtype=np.int64)
+    return np.asarray(cache.session_id[heads[starts[running_on > _RUNNING_ON_SHARE * counts]]])
 
 
 def is_at_work(cache: PassageCache, seqs: Ints) -> Mask:

@@ -16,7 +16,7 @@ from erstwhile.store.passages import STATUSES, UNLISTED, Flag, Type
 
 
 def in_time(cache: PassageCache, options: SearchOptions) -> Mask:
-    allowed = (cache.type >= 0) & _in_view(cache, viewpoint(options))
+    allowed = cache.derived(_unerased) & _in_view(cache, viewpoint(options))
     if options.since is not None or options.until is not None:
         since, until = options.since or np.iinfo(np.int64).min, options.until or np.iinfo(np.int64).max
         happened = np.minimum(cache.occurred_at, cache.said_at)
@@ -26,10 +26,18 @@ def in_time(cache: PassageCache, options: SearchOptions) -> Mask:
     return allowed
 
 
+def _unerased(cache: PassageCache) -> Mask:
+    return cache.type >= 0
+
+
+def _current(cache: PassageCache) -> Mask:
+    return np.asarray(cache.status == 0)
+
+
 def _in_view(cache: PassageCache, view: Viewpoint) -> Mask:
     """`Viewpoint.conditions`, for passages. Where history is shown, a whole turn stands for its remainders."""
     if view.moment is None and not view.with_history:
-        return np.asarray(cache.status == 0)
+        return cache.derived(_current)
     is_remainder = cache.flags & Flag.REMAINDER > 0
     allowed: Mask = cache.stored_status != UNLISTED
     stood, end = cache.stored_status != STATUSES.index("retracted"), cache.valid_to

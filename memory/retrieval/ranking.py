@@ -38,6 +38,10 @@ def _sizes(cache: PassageCache) -> Ints:
     return np.bincount(cache.head[cache.type >= 0], minlength=cache.size)
 
 
+def _citing_facts(cache: PassageCache) -> Ints:
+    return np.flatnonzero((cache.type == Type.FACT) & (cache.link >= 0))
+
+
 def rank(cache: PassageCache, request: Request, nearest: Nearest, count: int) -> list[Ranked]:
     listable = filters.listable(cache, request.options, request.subject_wings)
     if not listable.any():
@@ -54,7 +58,9 @@ class _Ranking:
         self.weights, options = weights.WEIGHTS, request.options
         # A turn that can't be listed may still lift a fact that can.
         self.searched = listable.copy()
-        cited = cache.link[listable & (cache.type == Type.FACT) & (cache.link >= 0)]
+        citing = cache.derived(_citing_facts)
+        self.citing = citing[listable[citing]]
+        cited = cache.link[self.citing]
         self.searched[cited] |= filters.in_time(cache, options)[cited]
         self.intent = intent_of(request.text)
         self.speakers, self.topic = wording.speakers_and_topic(cache, request.text)
@@ -154,7 +160,9 @@ class _Ranking:
     def _candidates(self, nearest: Nearest, count: int) -> Ints:
         """The heads worth scoring in full: the best by words and by meaning, and what stands beside them."""
         cache, meaning = self.cache, self.request.meaning
-        by_words = self.keyword + self.literal + self.page + self.title
+        by_words = self.keyword + self.literal
+        by_words += self.page
+        by_words += self.title
         is_dated = self.dated is not None and meaning is not None and self.dated > 0.3
         found = [self.replaced]
         if self.is_only_a_name:
@@ -162,8 +170,9 @@ class _Ranking:
             by_words *= 1 + (cache.flags & Flag.INTRODUCES > 0)
         # An assistant says far more than people do, and would leave them no place.
         of_assistant = self.searched & cache.derived(conversation.assistants)[:-1]
+        is_matching = (by_words > 0) | is_dated
         for among, most in ((self.searched & ~of_assistant, count), (of_assistant, count // 2)):
-            matching = np.flatnonzero(among & ((by_words > 0) | is_dated))
+            matching = np.flatnonzero(among & is_matching)
             found.append(
                 self._best_heads(matching, by_words[matching] + 0.3 * self._asked_for(matching), most)
             )
@@ -176,10 +185,9 @@ class _Ranking:
         if meaning:
             wanted[conversation.neighbours_of(cache, turns)[:3]] = True
         wanted[-1] = False
-        citing = cache.head[wanted[cache.link] & self.listable & (cache.type == Type.FACT)]
-        return np.unique(
-            np.concatenate([heads, citing, np.flatnonzero(wanted[:-1] & (cache.type == Type.TURN))])
-        )
+        near = np.flatnonzero(wanted)
+        citing = cache.head[self.citing[wanted[cache.link[self.citing]]]]
+        return np.unique(np.concatenate([heads, citing, near[cache.type[near] == Type.TURN]]))
 
     def _lately_replaced(self) -> Ints:
         """For "what did we think before?", which names no topic."""

@@ -65,12 +65,12 @@ class ChromaServer:
     def start(self, folder):
         program = Path(sys.executable).with_name("chroma")
         command = [program, "run", "--path", folder, "--host", "127.0.0.1", "--port", str(self._port)]
-        self._process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         eventually(self._is_listening)
 
     def close(self):
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
 
     def _is_listening(self):
         with socket.socket() as probe:
