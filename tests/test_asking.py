@@ -65,6 +65,9 @@ def test_how_old_is_not_a_question_about_the_past(local):
         ("Dr. Ng of Acme Inc. pays 2.5% [1].", "Dr. Ng of Acme Inc. pays 2.5% [1]."),
         ("Take plan B. It is cheap [1].", "It is cheap [1]."),
         ("They are:\n1. Tea [1]\n2. Milk", "1. Tea [1]"),
+        ('Ann said "Go. Now" [1]. Trust me.', 'Ann said "Go. Now" [1].'),
+        ("Ann said “Go!” and left [1].", "Ann said “Go!” and left [1]."),
+        ('Ann said "Trust me." It is $55 [1].', "It is $55 [1]."),
         ("相信我。价格是55[1]。", "价格是55 [1]。"),
     ],
 )

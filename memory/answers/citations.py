@@ -7,6 +7,7 @@ from erstwhile.language.word_classes import STOP_WORDS
 
 _MARK = re.compile(r"\s?\[(\d{1,6}(?:, ?\d{1,6}){0,200})\]")
 _END = re.compile(r"(?:[.!?…]{1,5}[\"”'’)*]{0,3}(?=\s|$|\[)|[。！？])(?:\s?\[[\d, ]+\])*")
+_QUOTATION = re.compile(r'"[^"]{1,1000}"|“[^“”]{1,1000}”|«[^«»]{1,1000}»')
 _TITLE = re.compile(r"(?:^\s*\d{1,3}|\b(?:Dr|Mr|Mrs|Ms|Mx|Prof|St|Mt|vs|e\.g|i\.e|approx))$")
 _SHORTENED = re.compile(
     r"\b(?:\w|Inc|Ltd|Co|Corp|Jr|Sr|No|etc|Ave|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|Mar|Apr|ул|руб|тыс)(?<!\d)$"
@@ -32,6 +33,7 @@ def check_citations(text: str, records: int) -> tuple[str, list[int]]:
 
 def _sentences(line: str) -> Iterator[str]:
     start = 0
+    quoted = {at for quotation in _QUOTATION.finditer(line) for at in range(*quotation.span())}
     for end in _END.finditer(line):
         before, after = (
             line[max(start, end.start() - 12) : end.start()],
@@ -39,7 +41,9 @@ def _sentences(line: str) -> Iterator[str]:
         )
         opens_a_sentence = bool(after) and after[0].istitle() and after[0].lower().strip(",") in STOP_WORDS
         is_abbreviation = _TITLE.search(before) or (_SHORTENED.search(before) and not opens_a_sentence)
-        if end[0] != "." or not is_abbreviation:
+        goes_on = end.end() in quoted or (bool(after) and after[0].islower())
+        is_quoted = end.start() in quoted and goes_on and not _MARK.search(end[0])
+        if not is_quoted and (end[0] != "." or not is_abbreviation):
             yield line[start : end.end()]
             start = end.end()
     yield line[start:]
