@@ -44,6 +44,16 @@ def one_query(memory: Memory, questions: list[str]) -> float:
     return mean(times[len(times) // 10 :])
 
 
+def one_exchange(memory: Memory, texts: list[str], questions: list[str]) -> float:
+    """Likewise, for a client's whole round: the turn is committed, and embedded for the query that follows."""
+
+    def exchange(text: str, question: str) -> None:
+        memory.add_turn("library", "user", text, namespace="team-0")
+        memory.query(question, namespace="team-0")
+
+    return mean(timed(exchange, *pair) for pair in zip(texts[-150:], questions[-150:], strict=False))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=locomo.DATA_HELP)
@@ -63,6 +73,7 @@ def main() -> None:
                 ]
         with Memory(home) as memory:
             stored, single = memory.status().turns, one_query(memory, questions)
+            whole = one_exchange(memory, texts, questions)
     for name in ("turns", "query"):
         times = [seconds for route, _, seconds in requests if route == name]
         rate, p99 = len(times) / arguments.seconds, quantiles(times, n=100)[-1]
@@ -71,6 +82,7 @@ def main() -> None:
         f"One library thread takes {1000 * single:.1f} ms a query. The server gives {rate * single:.2f} of its rate, "
         f"with a p99 of {p99 / single:.0f} such queries."
     )
+    print(f"If that thread also logs each turn, the server gives {rate * whole:.2f} of its rate.")
     errors = sum(status != 200 for _, status, _ in requests)
     lost = sum(route == "turns" and status == 200 for route, status, _ in (*warming, *requests)) - stored
     print(f"{len(requests):,} requests, {errors} errors, {lost} turns lost")

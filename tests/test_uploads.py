@@ -10,7 +10,9 @@ import pytest
 import sqlalchemy as sa
 
 from erstwhile import Memory, StorageError
-from erstwhile.store import uploads
+from erstwhile.capture import recording
+from erstwhile.core.times import SECOND, now
+from erstwhile.store import namespace_state, uploads
 from erstwhile.store.passages import PASSAGES, POSTINGS, TERMS
 from erstwhile.store.turns import SESSIONS, TURNS
 
@@ -88,6 +90,23 @@ def test_an_upload_that_fails_leaves_nothing(open_memory):
     assert rows(memory) == before
     assert [each.name for each in memory.namespaces()] == ["bulk"]
     assert memory.ingest(LARGE, namespace="bulk", process=False).turns == 240
+
+
+def test_an_upload_that_is_slow_to_prepare_is_not_taken_for_abandoned(local, monkeypatch):
+    clock, index_turn = [now()], recording.index_turn
+
+    def slowly(*arguments):
+        clock[0] += SECOND // 3
+        local._services.database.undo_abandoned_uploads()
+        return index_turn(*arguments)
+
+    for module in (uploads, namespace_state):
+        monkeypatch.setattr(module, "now", lambda: clock[0])
+    monkeypatch.setattr(recording, "index_turn", slowly)
+    monkeypatch.setattr(uploads.Upload, "take_over", lambda self: pytest.fail("Its lease ran out."))
+    monkeypatch.setattr(recording, "_PREPARED_AT_ONCE", 20)
+
+    assert local.ingest([each | {"session_id": "one"} for each in LARGE], process=False).turns == 241
 
 
 def test_the_uploading_clients_other_writes_wait_for_it(open_memory):

@@ -25,7 +25,7 @@ from erstwhile.store.vectors import VECTORS
 
 _SCRUBS = ScrubRow.__table__
 _NAMESPACES = NamespaceRow.__table__
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE = 300
 
 
 def note_scrub(tx: Tx) -> None:
@@ -79,15 +79,21 @@ def delete_some_of_namespace(tx: Tx) -> bool:
         *(VECTORS, POSTINGS, TERMS, PASSAGES, OUTDATED_TERMS, SUBJECTS, ENTITY_NAMES, ENTITIES),
         *(REJECTIONS, CITATIONS, VERSIONS, PAGES, TURNS, SESSIONS),
     ):
-        some = sa.select(*table.primary_key).where(own(table)).limit(_ROWS_AT_ONCE).correlate(None)
-        if not tx.dialect.file:
-            tx.run(sa.delete(table).where(own(table)))
-        elif (
-            tx.run(sa.delete(table).where(sa.tuple_(*table.primary_key).in_(some))).rowcount == _ROWS_AT_ONCE
-        ):
+        some = _first_rows(tx, table) if tx.dialect.file else own(table)
+        if tx.run(sa.delete(table).where(some)).rowcount == _ROWS_AT_ONCE:
             return True
     tx.connection.execute(sa.delete(_NAMESPACES).where(_NAMESPACES.c.id == tx.namespace.id))
     return False
+
+
+def _first_rows(tx: Tx, table: sa.Table) -> sa.ColumnElement[bool]:
+    if "namespace_id" not in table.primary_key.columns:
+        some = sa.select(*table.primary_key).where(own(table)).limit(_ROWS_AT_ONCE).correlate(None)
+        return sa.tuple_(*table.primary_key).in_(some)
+    # A range, since SQLite would test every row of the namespace against a list of these keys.
+    key = list(table.primary_key)[1:]
+    last = tx.run(sa.select(*key).where(own(table)).order_by(*key).offset(_ROWS_AT_ONCE - 1).limit(1)).first()
+    return sa.and_(own(table), sa.tuple_(*key) <= sa.tuple_(*last)) if last else own(table)
 
 
 def delete_passages(tx: Tx, owners: dict[Type, Collection[int]]) -> None:

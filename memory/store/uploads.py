@@ -25,7 +25,7 @@ from erstwhile.store.passages import COUNT_BITS, PASSAGES, POSTINGS, TERMS
 from erstwhile.store.turns import SESSIONS, TURNS
 
 Piece = Callable[[Tx], object]  # About a millisecond's writing.
-_LEASE = 60 * SECOND
+_LEASE, _RENEWED_AFTER = 60 * SECOND, 5 * SECOND
 _STEP_SECONDS, _STEP_SECONDS_WHEN_ALONE = 0.003, 0.025
 _GAP_SECONDS = 0.001  # For a writer in another process, which can only poll.
 _UNDONE_AT_ONCE = 100
@@ -66,6 +66,7 @@ class Upload:
 
     def __init__(self, database: Database, scope: Scope) -> None:
         self._database, self._scope, self._holder = database, scope, new_holder()
+        self._renewed_at = now()
 
     def begin(self, tx: Tx) -> None:
         state = tx.namespace
@@ -85,6 +86,9 @@ class Upload:
 
     @interruptible
     def reading(self) -> Generator[Tx, None, None]:
+        if now() - self._renewed_at > _RENEWED_AFTER:  # A busy server can prepare rows for minutes on end.
+            with self._step():
+                pass
         with self._database.reading(self._scope) as tx:
             yield replace(tx, namespace=self.namespace)
 
@@ -132,7 +136,8 @@ class Upload:
         with self._database.bookkeeping(self._scope) as tx:
             if tx.namespace.uploader != self._holder:
                 raise StorageError("The upload stood still for over a minute, and was undone. Send it again.")
-            tx.namespace.upload_until = now() + _LEASE
+            self._renewed_at = now()
+            tx.namespace.upload_until = self._renewed_at + _LEASE
             yield tx
 
 
