@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from pathlib import Path
 
-from erstwhile.capture.file_summary import Findings
+from erstwhile.capture.file_summary import FileSummary
 from erstwhile.transcripts import formats
 from erstwhile.transcripts.document import Document
 from erstwhile.transcripts.model import ReadOptions
@@ -45,9 +45,9 @@ def read(content, name="input", **options):
     with document.named_in_errors():
         if (format := formats.detect(document, chosen)) in (None, formats.NOTE):
             return Read(format, [], " ".join(document.warnings))
-        findings = Findings(document, format)
-        conversations = list(findings.watching(formats.read(format, document, chosen)))
-    return Read(format, conversations, " ".join([*document.warnings, *findings.warnings()]))
+        summary = FileSummary(document, format)
+        conversations = list(summary.watching(formats.read(format, document, chosen)))
+    return Read(format, conversations, " ".join([*document.warnings, *summary.warnings()]))
 
 
 def lines(*records):
