@@ -24,9 +24,7 @@ def estimate(texts: Sequence[str], settings: Settings) -> Estimate:
     read = sum(estimate_tokens(text) + windows.TURN_OVERHEAD_TOKENS for text in texts)
     count = math.ceil(max(read / settings.window_tokens, len(texts) / windows.MOST_TURNS))
     prompts = estimate_tokens(load_prompt("extract") + load_prompt("reconcile"))
-    tokens, written = (
-        count * prompts + round(read * (1 + _REPLY_AND_RECONCILE_SHARE)),
-        round(read * _REPLY_SHARE),
-    )
+    tokens = count * prompts + round(read * (1 + _REPLY_AND_RECONCILE_SHARE))
+    written = round(read * _REPLY_SHARE)
     cost = estimate_cost(settings.model, tokens - written, written) if settings.model else None
     return Estimate(2 * count, tokens, cost)

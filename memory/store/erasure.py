@@ -79,8 +79,9 @@ def delete_some_of_namespace(tx: Tx) -> bool:
         *(VECTORS, POSTINGS, TERMS, PASSAGES, OUTDATED_TERMS, SUBJECTS, ENTITY_NAMES, ENTITIES),
         *(REJECTIONS, CITATIONS, VERSIONS, PAGES, TURNS, SESSIONS),
     ):
-        some = _first_rows(tx, table) if tx.dialect.file else own(table)
-        if tx.run(sa.delete(table).where(some)).rowcount == _ROWS_AT_ONCE:
+        if not tx.dialect.file:
+            tx.run(sa.delete(table).where(own(table)))
+        elif tx.run(sa.delete(table).where(_first_rows(tx, table))).rowcount == _ROWS_AT_ONCE:
             return True
     tx.connection.execute(sa.delete(_NAMESPACES).where(_NAMESPACES.c.id == tx.namespace.id))
     return False
