@@ -12,7 +12,7 @@ from benchmarks.conversations import add_choice_options
 from benchmarks.recall import Question, chosen_part
 from benchmarks.reporting import timed, workspace
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
-from erstwhile.index import embedders
+from erstwhile.index import embedders, embedding
 
 _COLD_STARTS = 5
 
@@ -54,7 +54,7 @@ def against_embedding(folder: Path, conversations: Conversations) -> None:
     for name, messages in conversations.items():
         for way, run in ways.items():
             run({f"{name}-warm-up": messages[:5]})
-            embedders._recent.clear()
+            embedding._recent.clear()
             seconds[way] += timed(run, {name: messages})
     for way, taken in seconds.items():
         rate = sum(map(len, conversations.values())) / taken

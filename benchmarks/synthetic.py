@@ -14,7 +14,7 @@ import numpy as np
 from erstwhile import Comparison, Evidence, ProposedFact, Verdict, Window
 from erstwhile.core.kinds import Kind
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
-from erstwhile.index import embedders
+from erstwhile.index import embedding
 from erstwhile.index.arrays import Floats
 
 SESSION_TURNS = 20
@@ -41,14 +41,14 @@ def spliced(messages: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 def made_up_vectors(messages: list[dict[str, Any]]) -> Iterator[None]:
     """Meanwhile a passage's vector is a blend of three real ones, chosen by its text. Queries use the model."""
     sample = [message["content"] for message in random.Random(0).sample(messages, min(300, len(messages)))]
-    real = embedders.embed(DEFAULT_EMBEDDING_MODEL, sample)
+    real = embedding.embed(DEFAULT_EMBEDDING_MODEL, sample)
 
     def blend(name: str, texts: Sequence[str], **_: object) -> Floats:
         keys = np.array([crc32(text.encode()) for text in texts])
         blended = sum(real[keys // len(real) ** place % len(real)] / (1 + place) for place in range(3))
         return np.asarray(blended / np.linalg.norm(blended, axis=1, keepdims=True), np.float32)
 
-    with patch.object(embedders, "embed", blend):
+    with patch.object(embedding, "embed", blend):
         yield
 
 

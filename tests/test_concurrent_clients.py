@@ -5,14 +5,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import numpy as np
 import pytest
 
 from erstwhile import Memory
 from erstwhile.core.scope import Scope
-from erstwhile.index import embedders
+from erstwhile.index import embedding
 from erstwhile.index.passage_cache import PassageCache
-from erstwhile.index.query_batches import QueryBatches
 from erstwhile.store import blocks, passages
 from tests.support.extractor import ToldExtractor
 from tests.support.processes import eventually
@@ -53,27 +51,6 @@ def test_a_reader_keeps_its_view_while_others_search_and_write(open_memory):
         assert earlier.postings(["walrus"])["walrus"][0].tolist() == [0]
 
 
-def test_queries_that_wait_together_are_embedded_together_and_a_failure_is_one_callers():
-    calls, go_on = [], threading.Event()
-
-    def embed(keys):
-        calls.append(len(keys))
-        if len(calls) == 1:
-            go_on.wait(60)
-            raise RuntimeError
-        return {key: np.array([len(key[0])]) for key in keys}
-
-    batches = QueryBatches(embed)
-    with ThreadPoolExecutor(6) as pool:
-        first = pool.submit(batches.embed, [("first", True)])
-        eventually(lambda: calls)
-        others = [pool.submit(batches.embed, [("x" * length, True)]) for length in range(5)]
-        eventually(lambda: len(batches._waiting) == 6)
-        go_on.set()
-    assert isinstance(first.exception(), RuntimeError)
-    assert ([each.result()[0][0] for each in others], calls) == ([0, 1, 2, 3, 4], [1, 5])
-
-
 def test_namespaces_take_turns_and_each_keeps_its_order():
     with Memory(extractor=(told := ToldExtractor())) as memory:
         for year in (2022, 2020, 2021):
@@ -86,14 +63,14 @@ def test_namespaces_take_turns_and_each_keeps_its_order():
 
 
 def test_embedding_a_backlog_delays_no_other_clients_extraction(monkeypatch):
-    embed, go_on = embedders.embed, threading.Event()
+    embed, go_on = embedding.embed, threading.Event()
 
     def slow_for_the_backlog(name, texts, **options):
         if "Crate" in texts[0]:
             go_on.wait(120)
         return embed(name, texts, **options)
 
-    monkeypatch.setattr(embedders, "embed", slow_for_the_backlog)
+    monkeypatch.setattr(embedding, "embed", slow_for_the_backlog)
     with Memory(extractor=(told := ToldExtractor()), debounce_seconds=0) as memory:
         memory.ingest([user(f"Crate {number}.") for number in range(300)], namespace="bulk", process=False)
         with working(memory):

@@ -28,7 +28,9 @@ def join(children):
     assert [os.waitpid(child, 0)[1] for child in children] == [0] * len(children)
 """
 _CHILDREN_OUTLIVE_THE_PARENTS_MEMORY = """
+from erstwhile.core import priority
 from erstwhile.index import vector_index
+priority._CROWD = 1  # So the parent has a thread that embeds, which the children lack.
 vector_index.EXACT_UP_TO = 0  # Or namespaces this small would be searched without Chroma.
 memory = Memory()
 memory.add_turn("call", "user", "We use Rust", namespace="parent")

@@ -37,11 +37,13 @@ def size_of(messages: Iterable[Message]) -> int:
 
 @interruptible
 def recording(database: Database, scope: Scope, size: int) -> Generator["Recorder", None, None]:
-    with uploads.changing(database, scope, is_large=size > _MOST_AT_ONCE) as steps:
+    is_large = size > _MOST_AT_ONCE
+    with database.computing(scope) as computed, uploads.changing(database, scope, is_large=is_large) as steps:
         recorder = Recorder(steps)
         yield recorder
         recorder.finish()
-    if size > _MOST_AT_ONCE:
+        computed.set()  # The commit only waits for the disk.
+    if is_large:
         with priority.patient(), suppress(StorageError):  # The turns are in, and search works without it.
             blocks.pack(database, scope)
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 _URGENT_FOR = 0.25  # A request that takes longer is waiting for a model, or is no short one.
 _BUSY_FOR = 2.0
+_CROWD = 4
 _LEAST_RUN, _LONGEST_PAUSE = 0.001, 0.06
 _PAUSE_PER_RUN = 3  # So bulk work keeps a quarter of the time, however many requests there are.
 
@@ -83,6 +84,12 @@ def is_busy() -> bool:
     """Whether other threads have had requests lately, so that bulk work should take small steps."""
     at, thread = _last_ended
     return _is_any_urgent() or (time.monotonic() - at < _BUSY_FOR and thread != threading.get_ident())
+
+
+def is_crowded() -> bool:
+    """Whether so many requests are under way that they finish sooner in order than side by side."""
+    since = time.monotonic() - _BUSY_FOR
+    return sum(began > since for began in _requests.copy().values()) >= _CROWD
 
 
 def _is_any_urgent() -> bool:

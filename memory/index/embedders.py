@@ -5,22 +5,18 @@ import os
 import sys
 import threading
 import time
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from erstwhile.core import priority
 from erstwhile.core.errors import ModelError
 from erstwhile.core.forks import abandon, around_fork
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
-from erstwhile.core.text import digest
 from erstwhile.index.arrays import Floats
 from erstwhile.index.onnx_minilm import OnnxMiniLM
 from erstwhile.index.pooling import Piece, embed_whole
-from erstwhile.index.query_batches import Key, QueryBatches
 
 T = TypeVar("T")
 
@@ -30,14 +26,11 @@ _REVISIONS = {
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 }
 _RETRY_SECONDS = 30
-_RECENT_TEXTS = 4096
-_CHARS_AT_ONCE, _CHARS_WHEN_BUSY = 16_000, 300
-_MOST_CHARS_BATCHED = 4000
 
 
 class Embedder(Protocol):
-    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
-        """One unit vector for each text."""
+    def embed(self, texts: Sequence[str], *, as_query: bool = False, sparing: bool = False) -> Floats:
+        """One unit vector for each text. `sparing` asks it to leave some CPUs to other threads."""
 
 
 class _SentenceTransformer:
@@ -50,7 +43,7 @@ class _SentenceTransformer:
         self._limit = limit if isinstance(limit, int) and callable(self._model.tokenizer) else None
         self._lock = threading.Lock()
 
-    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
+    def embed(self, texts: Sequence[str], *, as_query: bool = False, sparing: bool = False) -> Floats:
         prefix = ("query: " if as_query else "passage: ") if self._needs_prefix else ""
         encode = self._model.encode_query if as_query else self._model.encode_document
 
@@ -80,64 +73,6 @@ def embedder(name: str) -> Embedder:
         return OnnxMiniLM() if name == DEFAULT_EMBEDDING_MODEL else _SentenceTransformer(name)
 
     return _load_once("embedding", name, load)
-
-
-_recent: OrderedDict[str, Floats] = OrderedDict()
-_recent_lock = threading.Lock()
-_batches: dict[str, QueryBatches] = {}
-
-
-def embed(name: str, texts: Sequence[str], *, in_bulk: bool = True) -> Floats:
-    """With a short memory: what a query or a new fact's judging has embedded is soon wanted for the index."""
-    keys = {text: digest(name, text) for text in texts}
-    with _recent_lock:
-        known = {text: _recent[key] for text, key in keys.items() if key in _recent}
-    missing = sorted((text for text in keys if text not in known), key=len)
-    for group in _groups(missing) if in_bulk else filter(None, [missing]):
-        known |= zip(group, embedder(name).embed(group), strict=True)
-    with _recent_lock:
-        _recent.update((keys[text], known[text]) for text in missing)
-        while len(_recent) > _RECENT_TEXTS:
-            _recent.popitem(last=False)
-    return np.stack([known[text] for text in texts])
-
-
-def _groups(texts: Sequence[str]) -> Iterator[list[str]]:
-    """Small ones while queries are coming, which then never wait long for the model or the cores."""
-    group: list[str] = []
-    size = 0
-    for text in texts:
-        if group and size + len(text) > (_CHARS_WHEN_BUSY if priority.is_busy() else _CHARS_AT_ONCE):
-            yield group
-            priority.give_way()
-            group, size = [], 0
-        group.append(text)
-        size += len(text)
-    if group:
-        yield group
-
-
-def embed_for_query(
-    name: str, queries: Sequence[str], passages: Sequence[str]
-) -> tuple[Floats, list[Floats]]:
-    """The vectors of a query's own texts, and of passages that it can't wait for the worker to embed."""
-
-    def embed_all(keys: list[Key], *, in_bulk: bool = False) -> dict[Key, Floats]:
-        asked, said = ([text for text, is_query in keys if is_query == wanted] for wanted in (True, False))
-        vectors = [
-            *embedder(name).embed(asked, as_query=True),
-            *(embed(name, said, in_bulk=in_bulk) if said else ()),
-        ]
-        in_order = [*((text, True) for text in asked), *((text, False) for text in said)]
-        return dict(zip(in_order, vectors, strict=True))
-
-    keys = [*((text, True) for text in queries), *((text, False) for text in passages)]
-    if sum(len(text) for text, _ in keys) > _MOST_CHARS_BATCHED:  # It would hold up the others.
-        made = embed_all(keys, in_bulk=True)
-        vectors = [made[key] for key in keys]
-    else:
-        vectors = (_batches.get(name) or _batches.setdefault(name, QueryBatches(embed_all))).embed(keys)
-    return np.stack(vectors[: len(queries)]), vectors[len(queries) :]
 
 
 def rerank_scores(name: str, query: str, texts: Sequence[str]) -> list[float]:
@@ -174,14 +109,13 @@ def _load_once(purpose: str, name: str, load: Callable[[], T]) -> T:
 
 def _leave_parent() -> None:
     """A model's threads stay behind in the parent, so the child loads its own."""
-    global _loading, _recent_lock
-    _loading, _recent_lock = threading.Lock(), threading.Lock()
+    global _loading
+    _loading = threading.Lock()
     if "torch" in sys.modules and any(not isinstance(model, OnnxMiniLM) for model in _loaded.values()):
         sys.modules["torch"].set_num_threads(1)  # OpenMP would wait for the parent's threads for ever.
     for model in _loaded.values():
         abandon(model)
     _loaded.clear()
-    _batches.clear()
 
 
 around_fork(after_in_child=_leave_parent)

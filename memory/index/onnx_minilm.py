@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,35 +31,41 @@ class OnnxMiniLM:
         self._tokenizer = Tokenizer.from_file(_hub_file("tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._session = _load_model()
+        self._session = _load_model(cpu_limit() or 0)  # Zero is one thread for each core.
+        self._sparing_session: Any = self._session if cpu_limit() == 1 else None
 
-    def embed(self, texts: Sequence[str], *, as_query: bool = False) -> Floats:
-        return embed_whole(texts, lambda text: self._tokenizer.encode(text).ids, _MOST_TOKENS, self._embed)
-
-    def _embed(self, pieces: list[Piece]) -> Floats:
-        tokens = [piece.tokens for piece in pieces]
-        vectors = np.empty((len(tokens), 384), np.float32)
-        waiting = sorted(range(len(tokens)), key=lambda index: -len(tokens[index]))
-        while waiting:  # Texts of like length go together, so little work is spent on padding.
-            longest = len(tokens[waiting[0]])
-            batch = [i for i in waiting[: _BATCH_TOKENS // longest] if len(tokens[i]) >= 0.75 * longest]
-            vectors[batch] = self._run([tokens[index] for index in batch])
-            del waiting[: len(batch)]
-        return vectors
-
-    def _run(self, batch: list[list[int]]) -> Floats:
-        ids = np.zeros((len(batch), len(batch[0])), np.int64)
-        mask = np.zeros_like(ids)
-        for row, tokens in enumerate(batch):
-            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, inputs)[0]
-        pooled: Floats = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
-        pooled /= np.linalg.norm(pooled, axis=1, keepdims=True)
-        return pooled
+    def embed(self, texts: Sequence[str], *, as_query: bool = False, sparing: bool = False) -> Floats:
+        if sparing and not self._sparing_session:  # A session's threads can't be changed.
+            self._sparing_session = _load_model(max(1, (cpu_limit() or os.cpu_count() or 1) // 2))
+        embed_pieces = partial(_embed, self._sparing_session if sparing else self._session)
+        return embed_whole(texts, lambda text: self._tokenizer.encode(text).ids, _MOST_TOKENS, embed_pieces)
 
 
-def _load_model() -> Any:
+def _embed(session: Any, pieces: list[Piece]) -> Floats:
+    tokens = [piece.tokens for piece in pieces]
+    vectors = np.empty((len(tokens), 384), np.float32)
+    waiting = sorted(range(len(tokens)), key=lambda index: -len(tokens[index]))
+    while waiting:  # Texts of like length go together, so little work is spent on padding.
+        longest = len(tokens[waiting[0]])
+        batch = [i for i in waiting[: _BATCH_TOKENS // longest] if len(tokens[i]) >= 0.75 * longest]
+        vectors[batch] = _run(session, [tokens[index] for index in batch])
+        del waiting[: len(batch)]
+    return vectors
+
+
+def _run(session: Any, batch: list[list[int]]) -> Floats:
+    ids = np.zeros((len(batch), len(batch[0])), np.int64)
+    mask = np.zeros_like(ids)
+    for row, tokens in enumerate(batch):
+        ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+    inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    states = session.run(None, inputs)[0]
+    pooled: Floats = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
+    pooled /= np.linalg.norm(pooled, axis=1, keepdims=True)
+    return pooled
+
+
+def _load_model(threads: int) -> Any:
     """From an optimised copy, whose weights are mapped instead of read: that saves start-up time and memory."""
     from huggingface_hub.constants import HF_ASSETS_CACHE
 
@@ -66,8 +73,8 @@ def _load_model() -> Any:
     with suppress(Exception):  # The cache may be read-only, full or damaged. The runtime has no error class.
         if not folder.is_dir():
             _save_optimised(original, folder)
-        return _session(folder / "model.onnx", _options("ORT_DISABLE_ALL"))
-    return _session(original, _options("ORT_ENABLE_EXTENDED"))
+        return _session(folder / "model.onnx", _options("ORT_DISABLE_ALL", threads))
+    return _session(original, _options("ORT_ENABLE_EXTENDED", threads))
 
 
 def _save_optimised(original: str, folder: Path) -> None:
@@ -76,7 +83,7 @@ def _save_optimised(original: str, folder: Path) -> None:
         return
     with TemporaryDirectory(dir=folder.parent) as beside:
         (draft := Path(beside, "draft")).mkdir()
-        options = _options("ORT_ENABLE_EXTENDED")  # The highest level that suits any CPU.
+        options = _options("ORT_ENABLE_EXTENDED", 1)  # The highest level that suits any CPU.
         options.optimized_model_filepath = str(draft / "model.onnx")
         options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights")
         _session(original, options)
@@ -86,13 +93,13 @@ def _save_optimised(original: str, folder: Path) -> None:
         draft.rename(folder)
 
 
-def _options(optimisation: str) -> Any:
+def _options(optimisation: str, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, optimisation)
     options.log_severity_level = 4
-    options.intra_op_num_threads = cpu_limit() or 0  # Zero is one for each core.
+    options.intra_op_num_threads = threads
     # Idle threads would otherwise spin, taking a core from the Python that runs between calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return options

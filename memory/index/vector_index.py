@@ -13,7 +13,7 @@ from erstwhile.core import priority
 from erstwhile.core.errors import ModelError, StorageError
 from erstwhile.core.scope import Scope
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL, Settings
-from erstwhile.index import embedders
+from erstwhile.index import embedders, embedding
 from erstwhile.index.arrays import Floats, Ints, Mask, as_matrix
 from erstwhile.index.chroma import ChromaServer
 from erstwhile.index.chroma_embedded import EmbeddedChroma
@@ -74,7 +74,7 @@ class VectorIndex:
         )
 
     def embed(self, state: NamespaceState, texts: Sequence[str]) -> Floats:
-        return embedders.embed(self._model_for(state), texts)
+        return embedding.embed(self._model_for(state), texts)
 
     def _model_for(self, state: NamespaceState) -> str:
         if mismatch := self.mismatch(state):
@@ -91,7 +91,7 @@ class VectorIndex:
     def embed_query(self, cache: PassageCache, texts: Sequence[str], unembedded: dict[int, str]) -> Floats:
         """It writes nothing, and needs no open transaction."""
         state, scope = cache.tx.namespace, cache.tx.scope
-        asked, made = embedders.embed_for_query(self._model_for(state), texts, list(unembedded.values()))
+        asked, made = embedding.embed_for_query(self._model_for(state), texts, list(unembedded.values()))
         if unembedded:
             cache.hold_unstored(
                 {seq: row.astype("<f4").tobytes() for seq, row in zip(unembedded, made, strict=True)}

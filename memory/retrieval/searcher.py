@@ -167,7 +167,8 @@ class Searcher:
                 cache.tx, request.text, hits.hydrate(cache.tx, ranked, most), wings, request.options
             )
 
-        self._collect(findings, scope, find)
+        with self.database.computing(scope):
+            self._collect(findings, scope, find)
 
     def _meaning(self, scope: Scope, request: Request, findings: Findings) -> Meaning | None:
         with self.caches.reading(scope) as cache:

@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
-from erstwhile.core import priority
+from erstwhile.core import priority, turnstile
 from erstwhile.core.errors import StorageError
 from erstwhile.core.forks import renew_after_fork
 from erstwhile.core.scope import Scope
@@ -176,6 +176,10 @@ class Database:
             NamespaceState(*row) if row else NamespaceState(0, scope.name),
             self.masks,
         )
+
+    def computing(self, scope: Scope) -> AbstractContextManager[threading.Event]:
+        """For a request's main work. With PostgreSQL much of that is waiting, which should overlap."""
+        return turnstile.admitted(scope) if self.dialect.file else nullcontext(threading.Event())
 
     def turn_to_write(self, scope: Scope) -> AbstractContextManager[Any]:
         """A namespace's writers wait for each other here, where they hold nothing that other clients need."""

@@ -16,6 +16,7 @@ _LATELY = 400  # How many of the newest facts say who matters at present.
 
 _COLUMNS = sa.select(*(ENTITIES.c[name] for name in StoredEntity.model_fields))
 _ENTITIES = _COLUMNS.where(own(ENTITIES))
+_ANY = _ENTITIES.limit(1)
 _BY_ID = _COLUMNS.where(own_narrowly(ENTITIES), among(ENTITIES.c.id))
 _BY_SLUG = _ENTITIES.where(ENTITIES.c.slug == sa.bindparam("slug"))
 _MERGED = _COLUMNS.where(own_narrowly(ENTITIES), among(ENTITIES.c.merged_into)).order_by(ENTITIES.c.id)
@@ -48,7 +49,7 @@ def all_entities(tx: Tx) -> list[StoredEntity]:
 
 
 def any_entity(tx: Tx) -> bool:
-    return tx.run(_ENTITIES.limit(1)).first() is not None
+    return tx.run(_ANY).first() is not None
 
 
 def names_by_slug(tx: Tx) -> dict[str, str]:
