@@ -28,7 +28,8 @@ async def _access(request: Request) -> Access:
 
 
 async def refuse_stray_parameters(request: Request) -> None:
-    operation = request.app.openapi()["paths"][request.scope["route"].path_format][request.method.lower()]
+    schema = request.app.openapi_schema or request.app.openapi()  # The call walks every route.
+    operation = schema["paths"][request.scope["route"].path_format][request.method.lower()]
     refuse_strays(request.query_params, [parameter["name"] for parameter in operation.get("parameters", ())])
 
 
