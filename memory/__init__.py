@@ -6,6 +6,7 @@ The names in `__all__` and the modules of `erstwhile.integrations` are public. E
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from erstwhile.core import collector as _collector
 from erstwhile.core.errors import (
     AccessError,
     ChangedError,
@@ -149,7 +150,9 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         modules = (import_module(f"{__name__}.{module}") for module in _HOMES)
-        return next(getattr(module, name) for module in modules if hasattr(module, name))
+        with _collector.paused():
+            globals()[name] = next(getattr(module, name) for module in modules if hasattr(module, name))
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

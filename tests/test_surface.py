@@ -112,3 +112,11 @@ def test_memory_takes_every_setting_as_a_typed_keyword():
     for name, field in Settings.model_fields.items():
         wanted = field.annotation | None
         assert keywords[name] | wanted == keywords[name], name
+
+
+@pytest.mark.parametrize("before", ["pass", "gc.disable()", "gc.freeze()"])
+def test_importing_leaves_the_garbage_collector_as_the_program_set_it(before):
+    state = "print(gc.isenabled(), gc.get_freeze_count() > 1000)"
+    code = f"import gc; {before}; {state}; from erstwhile import Memory; {state}"
+    first, last = python(code).stdout.splitlines()
+    assert first == last

@@ -28,10 +28,6 @@ _NAME_IS_TAKEN = ("42P07", "42710")  # By a table or index; by a type.
 _OWN_SCHEMA = "('erstwhile_' || current_schema())::name"
 
 
-def only_where(condition: str) -> dict[str, Any]:
-    return {"sqlite_where": sa.text(condition), "postgresql_where": sa.text(condition)}
-
-
 class Dialect:
     """PostgreSQL's ways. SQLite overrides them."""
 

@@ -7,7 +7,6 @@ from sqlmodel import Field
 
 from erstwhile.core.kinds import Kind
 from erstwhile.core.models.base import ActionState, Basis, Precision, VersionStatus
-from erstwhile.store.dialect import only_where
 from erstwhile.store.rows import Row, big, json_of, key, owned_by, word
 
 PageType = Literal["fact", "note"]
@@ -69,7 +68,10 @@ class VersionRow(VersionFields, table=True):
     __tablename__ = "versions"
     __table_args__ = (
         sa.UniqueConstraint("page_id", "number"),
-        sa.Index("ix_versions_one_current", "page_id", unique=True, **only_where("status = 'current'")),
+        # The migration makes it partial on PostgreSQL too. Saying so here would import that dialect.
+        sa.Index(
+            "ix_versions_one_current", "page_id", unique=True, sqlite_where=sa.text("status = 'current'")
+        ),
         sa.Index("ix_versions_digest", "namespace_id", "digest"),
         sa.Index("ix_versions_newest", "namespace_id", "id"),
         sa.Index("ix_versions_kind", "namespace_id", "kind", "importance", "said_at"),
