@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle, islice
+from itertools import cycle, islice, takewhile
 from pathlib import Path
 from statistics import median, quantiles
 from typing import Any
@@ -21,6 +21,7 @@ from benchmarks.synthetic import spliced
 from erstwhile import Memory
 
 _THINKING_SECONDS = 0.02
+_FLOOD = 16
 
 
 class Neighbours:
@@ -34,6 +35,7 @@ class Neighbours:
         self._logs = json.dumps(
             {"messages": list(islice(turns, 1500)), "process": False}, default=str
         ).encode()
+        self._flooded = [{"role": "user", "content": turn["content"]} for turn in islice(turns, 200)]
         self._long = " ".join(turn["content"] for turn in islice(turns, 8000))[:900_000]
 
     def rows(self) -> dict[str, Callable[[], str | None]]:
@@ -46,6 +48,7 @@ class Neighbours:
             "Sends one long turn": lambda: self.say("long", self._long),
             "Uploads a 4 MB conversation": lambda: self._call("bulk", "/v1/ingest", self._upload),
             "Is erased": lambda: self._call("bulk", "/v1/erase", {"everything": True}),
+            f"Keeps {_FLOOD} queries running": self.flood,
         }
 
     def grep(self) -> str:
@@ -57,6 +60,19 @@ class Neighbours:
                 waits.append(own.call("/v1/search", {"query": "anything"}).seconds)
                 time.sleep(0.5)
         return f"a grep took {greps[0].result().seconds:.0f} s; its own searches, at most {1000 * max(waits):.0f} ms"
+
+    def flood(self) -> str:
+        self._call("flood", "/v1/ingest", {"messages": self._flooded, "process": False})
+        until = time.monotonic() + self._seconds
+
+        def ask(_: int) -> int:
+            own, answered = Client(self._address, "flood"), 0
+            for turn in takewhile(lambda _: time.monotonic() < until, cycle(self._flooded)):
+                answered += own.call("/v1/query", {"query": turn["content"][:60]}).status == 200
+            return answered
+
+        with ThreadPoolExecutor(_FLOOD) as pool:
+            return f"it got {sum(pool.map(ask, range(_FLOOD))) / self._seconds:.0f} answers a second"
 
     def say(self, namespace: str, text: str) -> str:
         took = self._call(namespace, "/v1/turns", {"session_id": "s", "role": "user", "content": text})
