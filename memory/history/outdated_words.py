@@ -4,7 +4,7 @@ The passage that holds them becomes history, and a remainder without them is ind
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from erstwhile.core.times import FOREVER, now
@@ -29,9 +29,9 @@ def follow_versions(tx: Tx, versions: Sequence[Version]) -> None:
     """Brings up to date the turns that state or repeat these versions."""
     facts = [version for version in versions if version.type == "fact"]
     affected = {cite.turn_id for cite in pages.cites_of(tx, [fact.id for fact in facts]) if cite.turn_id}
+    values = _old_values(tx, [fact for fact in facts if _has_an_end(fact)])
     for fact in facts:
-        value = _old_value(tx, fact) if _has_an_end(fact) else None
-        old = value.old if value else set()
+        old = values[fact.id].old if fact.id in values else set()
         before = outdated_terms.replace(tx, fact.id, old)
         for sought in filter(None, [old] if old == before else [old, before]):
             affected |= _assistant_turns_with(tx, sought) | _possible_echoes(tx, fact)
@@ -39,7 +39,7 @@ def follow_versions(tx: Tx, versions: Sequence[Version]) -> None:
 
 
 def refresh_turns(tx: Tx, turn_ids: Iterable[int]) -> None:
-    values: dict[int, tuple[OldValue, list[StoredTurn]]] = {}
+    values: dict[int, OldValue] = {}
     for turn in turns.turns_by_id(tx, set(turn_ids)).values():
         if turn.first_passage is not None:
             _rewrite_passages(tx, turn, _outdated_in(tx, turn, values))
@@ -62,14 +62,14 @@ def _has_an_end(version: Version) -> bool:
     return version.ending in OUTDATING or (version.ending is None and version.expires_at is not None)
 
 
-def _old_value(tx: Tx, version: Version) -> OldValue:
-    later = [
-        other
-        for other in pages.history(tx, version.slug)
-        if other.status == "current" and other.id != version.id
-    ]
-    successor = pages.versions_by_id(tx, [version.successor_id] if version.successor_id else []).values()
-    return OldValue.of(version, [*successor, *later])
+def _old_values(tx: Tx, versions: Collection[Version]) -> dict[int, OldValue]:
+    unended = pages.unended_by_page(tx, {version.page_id for version in versions})
+    successors = pages.versions_by_id(tx, {each.successor_id for each in versions if each.successor_id})
+    values = {}
+    for version in versions:
+        later = successors.get(version.successor_id or 0), unended.get(version.page_id)
+        values[version.id] = OldValue.of(version, [each for each in later if each and each.id != version.id])
+    return values
 
 
 def _assistant_turns_with(tx: Tx, sought: set[str]) -> set[int]:
@@ -99,21 +99,16 @@ def _possible_echoes(tx: Tx, fact: Version) -> set[int]:
     }
 
 
-def _may_be_repeated_in(tx: Tx, turn: StoredTurn) -> set[int]:
-    """The ended versions of which the turn has enough terms, or any if they were said just before."""
-    shares = outdated_terms.shares_of_versions(tx, set(terms(turn.content)))
-    ended = {version_id for version_id, share in shares.items() if share >= LEAST_REPEATED}
-    if len(ended) < len(shares):
-        before = turns.turn_range(tx, turn.session_id, turn.position - ECHO_DISTANCE, turn.position)
-        ended |= shares.keys() & {
-            cite.version_id for cite in pages.cites_in(tx, [each.id for each in before])
-        }
-    return ended
+def _may_be_repeated_in(tx: Tx, turn: StoredTurn) -> tuple[set[int], set[int]]:
+    """The ended versions that share a term with the turn and were said just before, and all that share enough."""
+    if not (shares := outdated_terms.shares_of_versions(tx, set(terms(turn.content)))):
+        return set(), set()
+    before = turns.turn_range(tx, turn.session_id, turn.position - ECHO_DISTANCE, turn.position)
+    near = shares.keys() & {cite.version_id for cite in pages.cites_in(tx, [each.id for each in before])}
+    return near, {version_id for version_id, share in shares.items() if share >= LEAST_REPEATED}
 
 
-def _outdated_in(
-    tx: Tx, turn: StoredTurn, values: dict[int, tuple[OldValue, list[StoredTurn]]]
-) -> list[Outdated]:
+def _outdated_in(tx: Tx, turn: StoredTurn, values: dict[int, OldValue]) -> list[Outdated]:
     cites = pages.cites_in(tx, [turn.id])
     versions = pages.versions_by_id(tx, {cite.version_id for cite in cites})
     quoted = [(cite.span_in(turn.content), versions[cite.version_id]) for cite in cites]
@@ -126,26 +121,20 @@ def _outdated_in(
     ]
     if turn.role != "assistant":
         return found
-    ended = _may_be_repeated_in(tx, turn)
-    for version in pages.versions_by_id(tx, ended - values.keys()).values():
-        sources = [cite.turn_id for cite in pages.cites_of(tx, [version.id]) if cite.turn_id]
-        values[version.id] = _old_value(tx, version), list(turns.turns_by_id(tx, sources).values())
-    repeats = _repeats_in(turn, [values[version_id] for version_id in sorted(ended) if version_id in values])
+    near, alike = _may_be_repeated_in(tx, turn)
+    values |= _old_values(tx, pages.versions_by_id(tx, (near | alike) - values.keys()).values())
+    repeats = _repeats_in(turn, [values[id_] for id_ in sorted(near | alike) if id_ in values], near)
     return found + [
         each for each in repeats if not any(outdated_spans.overlap(each[0], span) for span, _ in live)
     ]
 
 
-def _repeats_in(turn: StoredTurn, values: Sequence[tuple[OldValue, list[StoredTurn]]]) -> Iterator[Outdated]:
+def _repeats_in(turn: StoredTurn, values: Sequence[OldValue], near: set[int]) -> Iterator[Outdated]:
     for span in outdated_spans.sentences(turn.content) if values else ():
         sentence = turn.content[span.start : span.stop]
         said = set(terms(sentence))
-        for value, sources in (each for each in values if said & each[0].old):
-            is_near = any(
-                source.session_id == turn.session_id and 0 < turn.position - source.position <= ECHO_DISTANCE
-                for source in sources
-            )
-            if value.is_repeated_in(sentence, is_near=is_near):
+        for value in values:
+            if value.is_repeated_in(sentence, said, is_near=value.version.id in near):
                 clauses = outdated_spans.stating(turn.content, span, " ".join(value.old | value.subject), [])
                 yield from ((clause, value.version) for clause in clauses)
 

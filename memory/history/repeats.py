@@ -15,9 +15,8 @@ _GENERIC = frozenset(terms("user now currently"))
 _MOST_TERMS = 12
 
 
-def values_only_in(text: str, other: str) -> set[str]:
-    """The numbers and names that set `text` apart from `other`, or failing those, any words that do."""
-    apart = set(terms(text)) - set(terms(other)) - _GENERIC
+def _values_among(apart: set[str], text: str) -> set[str]:
+    """Of the terms that set `text` apart, its numbers and names, or failing those, all."""
     return apart & set(terms(" ".join(_NUMBER_OR_NAME.findall(text)))) or apart
 
 
@@ -37,14 +36,15 @@ class OldValue:
     def of(cls, version: Version, later: Sequence[Version]) -> "OldValue":
         """`later` holds its successor, and whatever holds on its page now."""
         after = " ".join(each.content for each in later)
-        old, new = values_only_in(version.content, after), values_only_in(after, version.content)
+        stated, stated_after = set(terms(version.content)) - _GENERIC, set(terms(after)) - _GENERIC
+        old = _values_among(stated - stated_after, version.content)
+        new = _values_among(stated_after - stated, after)
         old = set(sorted(_numbers(old) or old)[:_MOST_TERMS])
-        stated = set(terms(version.content)) - _GENERIC
         names = f"{version.details.get('topic', '')} {version.details.get('context', '')}"
         return cls(version, old, _numbers(new) or new, stated, (stated | set(terms(names))) - old - _GENERIC)
 
-    def is_repeated_in(self, sentence: str, *, is_near: bool) -> bool:
-        said = set(terms(sentence))
+    def is_repeated_in(self, sentence: str, said: set[str], *, is_near: bool) -> bool:
+        """`said` holds the sentence's terms."""
         if not said & self.old or (self.new and self.new <= said):
             return False
         if _OF_THE_PAST.search(sentence) and not _OF_THE_PAST.search(self.version.content):

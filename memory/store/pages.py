@@ -86,6 +86,7 @@ _BY_ID = SOME_VERSIONS.where(among(VERSIONS.c.id))
 _OF_SLUG = SOME_VERSIONS.where(own(PAGES), PAGES.c.slug == sa.bindparam("slug")).order_by(
     VERSIONS.c.placed_at, VERSIONS.c.number
 )
+_UNENDED = SOME_VERSIONS.where(among(VERSIONS.c.page_id), VERSIONS.c.status == "current")
 _BEFORE = SOME_VERSIONS.where(among(VERSIONS.c.successor_id)).order_by(VERSIONS.c.id)
 _SAME_TEXT = EVERY_VERSION.where(VERSIONS.c.digest == sa.bindparam("digest"))
 _NEWEST = sa.select(sa.func.max(VERSIONS.c.id)).where(own(VERSIONS))
@@ -110,6 +111,10 @@ def load(tx: Tx, statement: sa.Executable, **values: Any) -> list[Version]:
 def history(tx: Tx, slug: str) -> list[Version]:
     """A page's versions in the order in which they were said."""
     return load(tx, _OF_SLUG, slug=slug)
+
+
+def unended_by_page(tx: Tx, page_ids: Iterable[int]) -> dict[int, Version]:
+    return {each.page_id: each for batch in batches(page_ids) for each in load(tx, _UNENDED, ids=batch)}
 
 
 def versions_by_id(tx: Tx, ids: Iterable[int]) -> dict[int, Version]:
