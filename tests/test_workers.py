@@ -1,6 +1,7 @@
 """Several worker processes on one queue. benchmarks/workers.py measures how much faster they are."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -11,6 +12,25 @@ from erstwhile.index import vector_index
 from tests.support.processes import ERSTWHILE, environment_of, eventually, started
 from tests.support.servers import ChromaServer
 from tests.support.stores import assistant, current_facts, user
+
+
+def test_a_worker_joins_anothers_namespace_only_when_no_other_has_work(open_memory, model):
+    workers = [open_memory(**model.settings, concurrency=1, window_tokens=100) for _ in range(3)]
+    for number, namespace in enumerate(["acme", "acme", "acme", "globex"]):
+        said = [user(model.knows(f"{namespace} has {number} racks.", f"racks {number}"))]
+        said.append(assistant("Noted. " * 25))  # So that no two share a window.
+        workers[0].ingest(said, session_id=f"call-{number}", namespace=namespace, process=False)
+    released = threading.Event()
+    model.intercept = lambda request: released.wait(60) and None
+    with ThreadPoolExecutor() as pool:
+        runs = []
+        for worker in workers:
+            runs.append(pool.submit(worker.process))
+            eventually(lambda: len(model.requests) == len(runs))
+        taken = ["globex" if "globex" in str(request) else "acme" for request in model.requests]
+        released.set()
+    assert taken == ["acme", "globex", "acme"]
+    assert sum(run.result().facts for run in runs) == 4
 
 
 def test_no_window_is_applied_twice_when_a_worker_is_killed_and_the_database_restarts(

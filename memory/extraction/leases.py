@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 
 from erstwhile.core.errors import StorageError
 from erstwhile.core.times import SECOND
@@ -32,7 +33,10 @@ class Leases:
         lease = new_holder()
         self._held.add(lease)
         with self._database.transaction(write=True) as connection:
-            job = jobs.lease_next(connection, wanted, lease, self._last_served, passed_over)
+            next_outside = partial(jobs.lease_next, connection, wanted, lease, self._last_served)
+            # Two workers in one namespace may have to repeat a model call, so that is the last choice.
+            others = {name for held, name in jobs.live_leases(connection).items() if held not in self._held}
+            job = (next_outside({*passed_over, *others}) if others else None) or next_outside(passed_over)
         if job is None:
             self._held.discard(lease)
         else:

@@ -200,9 +200,11 @@ def remaining_turns(connection: sa.Connection, wanted: Wanted) -> int:
     return int(connection.execute(statement).scalar_one())
 
 
-def live_leases(connection: sa.Connection) -> list[str]:
-    held = sa.select(JOBS.c.lease).where(JOBS.c.lease > "", JOBS.c.leased_until > now())
-    return list(connection.execute(held).scalars())
+def live_leases(connection: sa.Connection) -> dict[str, str]:
+    """Each with the name of its namespace."""
+    held = sa.select(JOBS.c.lease, _NAMESPACES.c.name).join(_NAMESPACES)
+    rows = connection.execute(held.where(JOBS.c.lease > "", JOBS.c.leased_until > now()))
+    return {row.lease: row.name for row in rows}
 
 
 def renew(connection: sa.Connection, leases: list[str]) -> None:
