@@ -12,17 +12,20 @@ from tests.support.model import ScriptedModel
 from tests.support.processes import ERSTWHILE, environment_of, eventually, started
 from tests.support.servers import ChromaServer, Postgres
 
+# So that no two sessions share a window, which would depend on when a worker wakes.
+_FILLING = {"role": "assistant", "content": "Noted. " * 25}
+
 
 def drain(servers: dict[str, Any], model: Any, workers: int, windows: int, namespaces: int) -> float:
     """The clock starts once every worker has loaded its libraries and done a window."""
-    settings = environment_of(servers | model.settings | {"concurrency": 1})
+    settings = environment_of(servers | model.settings | {"concurrency": 1, "window_tokens": 100})
     with Memory(**servers) as memory, ExitStack() as stack:
 
         def queue_and_wait(name: str, count: int) -> None:
             for number in range(count):
                 text = model.knows(f"The {name} server {number} is in rack {number}.", f"{name} {number}")
-                turn, client = {"role": "user", "content": text}, f"client-{number % namespaces}"
-                memory.ingest([turn], session_id=f"{name}-{number}", namespace=client, process=False)
+                turns, client = [{"role": "user", "content": text}, _FILLING], f"client-{number % namespaces}"
+                memory.ingest(turns, session_id=f"{name}-{number}", namespace=client, process=False)
             eventually(lambda: not memory.status().pending, 3600)
 
         for _ in range(workers):
