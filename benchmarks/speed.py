@@ -14,7 +14,7 @@ from benchmarks.reporting import timed, workspace
 from erstwhile.core.settings import DEFAULT_EMBEDDING_MODEL
 from erstwhile.index import embedders, embedding
 
-_COLD_STARTS = 5
+_COLD_STARTS = 9
 
 
 def measure(
@@ -23,18 +23,17 @@ def measure(
     capture = in_new_process(python, system, "capture", home, conversations)
     asked = [(question.text, question.namespace) for question in questions]
     warm = in_new_process(python, system, "query", home, asked)
-
-    def cold_start() -> float:
-        began = time.time()
-        return float(in_new_process(python, system, "query", home, asked[:1])["first_at"] - began)
-
     return {
         "recall@10": mean(q.recall(cited) for q, cited in zip(questions, warm["cited"], strict=True)),
         "warm query, median (ms)": 1000 * median(warm["seconds"]),
-        "new process to first result (s)": median(cold_start() for _ in range(_COLD_STARTS)),
         "capture and index (turns/s)": sum(map(len, conversations.values())) / capture["seconds"],
         "peak memory while querying (MB)": warm["peak"],
     }
+
+
+def cold_start(python: str, system: str, home: Path, question: Question) -> float:
+    began, asked = time.time(), [(question.text, question.namespace)]
+    return float(in_new_process(python, system, "query", home, asked)["first_at"] - began)
 
 
 def against_embedding(folder: Path, conversations: Conversations) -> None:
@@ -72,8 +71,14 @@ def main() -> None:
     conversations, questions = chosen_part(locomo.load(arguments.data), arguments)
     with workspace() as folder:
         against_embedding(folder, conversations)
-        ours = measure(sys.executable, "erstwhile", folder / "erstwhile", conversations, questions)
-        theirs = measure(arguments.mem0, "mem0", folder / "mem0", conversations, questions)
+        systems = [
+            (sys.executable, "erstwhile", folder / "erstwhile"),
+            (arguments.mem0, "mem0", folder / "mem0"),
+        ]
+        ours, theirs = (measure(*system, conversations, questions) for system in systems)
+        in_turns = [[cold_start(*system, questions[0]) for system in systems] for _ in range(_COLD_STARTS)]
+    for figures, times in zip((ours, theirs), zip(*in_turns, strict=True), strict=True):
+        figures["new process to first result (s)"] = median(times)
     print(f"{'':<34}{'Erstwhile':>10}{'mem0':>10}{'ratio':>8}")
     for name in ours:
         print(f"{name:<34}{ours[name]:>10.3f}{theirs[name]:>10.3f}{ours[name] / theirs[name]:>8.2f}")
