@@ -11,9 +11,7 @@ from erstwhile import Memory
 from tests.support.model import ScriptedModel
 from tests.support.processes import ERSTWHILE, environment_of, eventually, started
 from tests.support.servers import ChromaServer, Postgres
-
-# So that no two sessions share a window, which would depend on when a worker wakes.
-_FILLING = {"role": "assistant", "content": "Noted. " * 25}
+from tests.support.stores import FILLING
 
 
 def drain(servers: dict[str, Any], model: Any, workers: int, windows: int, namespaces: int) -> float:
@@ -24,7 +22,9 @@ def drain(servers: dict[str, Any], model: Any, workers: int, windows: int, names
         def queue_and_wait(name: str, count: int) -> None:
             for number in range(count):
                 text = model.knows(f"The {name} server {number} is in rack {number}.", f"{name} {number}")
-                turns, client = [{"role": "user", "content": text}, _FILLING], f"client-{number % namespaces}"
+                # Without the filling, the number of windows would depend on when a worker wakes.
+                turns = [{"role": "user", "content": text}, {"role": "assistant", "content": FILLING}]
+                client = f"client-{number % namespaces}"
                 memory.ingest(turns, session_id=f"{name}-{number}", namespace=client, process=False)
             eventually(lambda: not memory.status().pending, 3600)
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from erstwhile import InvalidInputError, NotFoundError, StorageError
 from erstwhile.store import pages
-from tests.support.stores import assistant, current_facts, say, summaries, timeline, user
+from tests.support.stores import FILLING, assistant, current_facts, say, summaries, timeline, user
 
 
 def test_a_changed_decision_keeps_its_slug_its_quote_and_what_it_replaced(memory, model):
@@ -169,7 +169,7 @@ def test_racing_workers_leave_one_fact_and_then_one_unbranched_chain(open_memory
     def race(*texts):
         for number, text in enumerate(texts):
             workers[0].add_turn(f"{text} {number}", "user", text)
-            workers[0].add_turn(f"{text} {number}", "assistant", "Noted. " * 25)  # Fills the window.
+            workers[0].add_turn(f"{text} {number}", "assistant", FILLING)
         with ThreadPoolExecutor() as pool:
             assert [report.failed for report in pool.map(lambda worker: worker.process(), workers)] == [0, 0]
 

@@ -11,14 +11,13 @@ from erstwhile.extraction import candidates
 from erstwhile.index import vector_index
 from tests.support.processes import ERSTWHILE, environment_of, eventually, started
 from tests.support.servers import ChromaServer
-from tests.support.stores import assistant, current_facts, user
+from tests.support.stores import FILLING, assistant, current_facts, user
 
 
 def test_a_worker_joins_anothers_namespace_only_when_no_other_has_work(open_memory, model):
     workers = [open_memory(**model.settings, concurrency=1, window_tokens=100) for _ in range(3)]
     for number, namespace in enumerate(["acme", "acme", "acme", "globex"]):
-        said = [user(model.knows(f"{namespace} has {number} racks.", f"racks {number}"))]
-        said.append(assistant("Noted. " * 25))  # So that no two share a window.
+        said = [user(model.knows(f"{namespace} has {number} racks.", f"racks {number}")), assistant(FILLING)]
         workers[0].ingest(said, session_id=f"call-{number}", namespace=namespace, process=False)
     released = threading.Event()
     model.intercept = lambda request: released.wait(60) and None
@@ -44,8 +43,7 @@ def test_no_window_is_applied_twice_when_a_worker_is_killed_and_the_database_res
     settings = environment_of(servers | model.settings | {"concurrency": 1, "window_tokens": 100})
     with Memory(**servers) as memory, ExitStack() as stack:
         for number, text in enumerate(said):
-            filling = assistant("Noted. " * 25)  # So that no two share a window.
-            memory.ingest([user(text), filling], session_id=f"call-{number}", process=False)
+            memory.ingest([user(text), assistant(FILLING)], session_id=f"call-{number}", process=False)
         workers = [stack.enter_context(started(ERSTWHILE, "worker", env=settings)) for _ in range(4)]
         eventually(lambda: len(model.requests) == 4)
         assert len({request["data"]["turns"][0]["text"] for request in model.requests}) == 4

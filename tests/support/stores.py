@@ -5,6 +5,8 @@ import sqlite3
 import threading
 from contextlib import closing, contextmanager
 
+FILLING = "Noted. " * 25  # With this in each, no two sessions share a window of 100 tokens.
+
 
 def say(memory, text, when=None, *, session=None, role="user", namespace=None, **options):
     """Adds a turn, by default as a session of its own, and processes it."""
